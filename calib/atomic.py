@@ -1,0 +1,28 @@
+"""Write a file whole or not at all."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from calib.errors import require
+
+
+@contextlib.contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a scratch path beside `path`, and move it into place if the block ends without an error."""
+    final = Path(path)
+    require(final.parent.is_dir(), f"cannot write {final}: the folder {final.parent} does not exist")
+    require(not final.is_dir(), f"cannot write {final}: it is a folder")
+    scratch = final.with_name(f".{final.name}.{os.getpid()}.part")
+    try:
+        yield scratch
+        scratch.replace(final)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_text(path: str | os.PathLike[str], text: str) -> None:
+    """Write UTF-8 text, with the same line ends on every platform."""
+    with replacing(path) as scratch:
+        scratch.write_bytes(text.encode())

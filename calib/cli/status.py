@@ -1,0 +1,21 @@
+"""Exit status, the same for every command: 0 all holds, 1 something failed its check, 2 bad input."""
+
+import sys
+from collections.abc import Callable
+
+from calib.errors import InputError
+
+
+def exit_status(command: Callable[[], int]) -> int:
+    """Run a command. Bad input and file errors become one line on standard error, with status 2."""
+    try:
+        return command()
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+    except OSError as error:
+        where = f": {error.filename}" if error.filename else ""
+        print(f"error: {error.strerror or error}{where}", file=sys.stderr)
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        return 130
+    return 2

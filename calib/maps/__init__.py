@@ -1,0 +1,25 @@
+"""Maps from score to probability: what a fit produces."""
+
+from calib.maps.base import Map, Stored, from_dict
+from calib.maps.bases import Basis, Polynomial
+from calib.maps.logistic import Logistic
+from calib.maps.piecewise import Linear, Steps
+from calib.maps.scale import PROBABILITY, SCALES, Scale
+from calib.maps.special import Identity, Opaque, Shuffled
+
+__all__ = [
+    "PROBABILITY",
+    "SCALES",
+    "Basis",
+    "Identity",
+    "Linear",
+    "Logistic",
+    "Map",
+    "Opaque",
+    "Polynomial",
+    "Scale",
+    "Shuffled",
+    "Steps",
+    "Stored",
+    "from_dict",
+]

@@ -1,0 +1,72 @@
+"""The Map interface, and the JSON form of maps and their parts."""
+
+import dataclasses
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+
+from calib.errors import InputError, unknown
+from calib.numerics import Array
+
+NO_BREAKPOINTS: Array = np.empty(0)
+
+_KINDS: dict[str, type["Stored"]] = {}
+
+
+class Stored:
+    """A dataclass with a JSON form: `class Steps(Map, tag="steps")`.
+
+    Fields are numbers, text, float arrays, other Stored objects, or tuples of those.
+    """
+
+    tag: ClassVar[str] = ""
+
+    def __init_subclass__(cls, tag: str = "") -> None:
+        cls.tag = tag
+        if tag:
+            _KINDS[tag] = cls
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data for `json.dump`, from which `from_dict` rebuilds the object exactly."""
+        if not (self.tag and dataclasses.is_dataclass(self)):
+            raise InputError(f"a map of type {type(self).__name__} cannot be stored")
+        fields = {field.name: _encode(getattr(self, field.name)) for field in dataclasses.fields(self)}
+        return {"type": self.tag, **fields}
+
+
+def _encode(value: Any) -> Any:
+    if isinstance(value, Stored):
+        return value.to_dict()
+    if isinstance(value, np.ndarray):
+        return {"array": value.tolist()}
+    return [_encode(item) for item in value] if isinstance(value, tuple) else value
+
+
+def from_dict(data: Any) -> Any:
+    """The inverse of `Stored.to_dict`. It builds registered kinds only, and runs no code from the data."""
+    if isinstance(data, list):
+        return tuple(from_dict(item) for item in data)
+    if not isinstance(data, dict):
+        return data
+    if "array" in data:
+        return np.array(data["array"], dtype=np.float64)
+    if data.get("type") not in _KINDS:
+        raise unknown("kind of map", data.get("type"), _KINDS)
+    return _KINDS[data["type"]](**{key: from_dict(value) for key, value in data.items() if key != "type"})
+
+
+class Map(Stored, ABC):
+    """A function from a 1-D float64 array of valid scores to probabilities."""
+
+    # What exact integration may assume between breakpoints: "linear" (a straight line), "smooth"
+    # (no jumps, but possibly steep) or "unknown".
+    pieces: ClassVar[Literal["linear", "smooth", "unknown"]] = "smooth"
+
+    @abstractmethod
+    def __call__(self, scores: Array) -> Array: ...
+
+    @property
+    def breakpoints(self) -> Array:
+        """The scores at which the map jumps or has a corner."""
+        return NO_BREAKPOINTS

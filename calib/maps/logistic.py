@@ -1,0 +1,20 @@
+"""The logistic function of a linear combination of basis functions."""
+
+from dataclasses import dataclass
+
+from calib.maps.base import Map
+from calib.maps.bases import Basis, Polynomial
+from calib.maps.scale import PROBABILITY, Scale
+from calib.numerics import Array, expit
+
+
+@dataclass(eq=False)
+class Logistic(Map, tag="logistic"):
+    """expit(coefficients @ basis(z)), where z is the score's logit. By default, expit(a + b z)."""
+
+    coefficients: Array
+    scale: Scale = PROBABILITY
+    basis: Basis = Polynomial()  # noqa: RUF009 (immutable)
+
+    def __call__(self, scores: Array) -> Array:
+        return expit(self.basis.combine(self.coefficients, self.scale.logits(scores)))

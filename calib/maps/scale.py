@@ -1,0 +1,67 @@
+"""What a score means: a probability, a logit, or a margin in arbitrary units."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from calib.errors import InputError, unknown
+from calib.maps.base import Stored
+from calib.numerics.links import HALF_ULP, Array, expit, logit
+
+SCALES = ("auto", "probability", "logit", "margin")
+
+
+@dataclass(frozen=True)
+class Scale(Stored, tag="scale"):
+    """Converts scores to logits and probabilities. It is fixed at fit and stored with the map.
+
+    A margin's logit is (score - centre) / unit. A probability counts as at least `floor`, which lies
+    below every positive score seen in the fit, so an exact 0 has a finite logit and stays the lowest.
+    """
+
+    kind: str = "probability"
+    centre: float = 0.0
+    unit: float = 1.0
+    floor: float = HALF_ULP
+
+    @staticmethod
+    def of(scores: Array, weights: Array | None = None, kind: str = "auto") -> "Scale":
+        """The scale of a sample. "auto" means probabilities if all lie in [0, 1], and margins otherwise."""
+        if kind not in SCALES:
+            raise unknown("scale", kind, SCALES)
+        if kind == "logit":
+            return Scale(kind)
+        low, high = scores.min(), scores.max()
+        if kind == "margin" or (kind == "auto" and (low < 0 or high > 1)):
+            size = float(max(-low, high)) or 1.0  # divided out first, so that squares cannot overflow
+            centre = float(np.average(scores / size, weights=weights))
+            spread = float(np.sqrt(np.average((scores / size - centre) ** 2, weights=weights)))
+            return Scale("margin", centre * size, spread * size if high > low else size)
+        if low < 0 or high > 1:
+            PROBABILITY.check(scores)
+        if low > HALF_ULP:
+            return PROBABILITY
+        least = float(scores.min(where=scores > 0, initial=1.0))
+        return Scale(floor=min(HALF_ULP, max(least / 2, 5e-324)))
+
+    def check(self, scores: Array) -> None:
+        """Refuse scores that cannot be on this scale."""
+        if self.kind == "probability" and len(scores) and (scores.min() < 0 or scores.max() > 1):
+            row = int(np.argmax((scores < 0) | (scores > 1)))
+            raise InputError(
+                f"score {float(scores[row])!r} at position {row} is not a probability; "
+                'to use other scores, fit with scale="logit" or scale="margin"'
+            )
+
+    def logits(self, scores: Array) -> Array:
+        """The scores as finite logits."""
+        if self.kind == "probability":
+            return logit(scores, self.floor)
+        return (scores - self.centre) / self.unit
+
+    def probabilities(self, scores: Array) -> Array:
+        """The scores as numbers in [0, 1]."""
+        return scores if self.kind == "probability" else expit(self.logits(scores))
+
+
+PROBABILITY = Scale()

@@ -1,0 +1,92 @@
+"""A checked sample of scores and outcomes, with the work that several methods share."""
+
+import math
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from calib.errors import OneOutcomeError
+from calib.inputs import as_rows
+from calib.maps import PROBABILITY, Scale
+from calib.numerics import Array
+from calib.numerics.pooling import Blocks, Pooled, isotonic_blocks, pool
+
+T = TypeVar("T")
+
+
+@dataclass(eq=False)
+class Sample:
+    """Finite scores, outcomes of 0.0 and 1.0, and positive weights or None. Treat it as read-only."""
+
+    scores: Array
+    outcomes: Array
+    weights: Array | None = None
+    scale: Scale = PROBABILITY
+    truth: Array | None = None  # each row's true probability, in a simulated sample
+    _shared: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+
+    @staticmethod
+    def of(
+        scores: ArrayLike, outcomes: ArrayLike, weights: ArrayLike | None = None, scale: str = "auto"
+    ) -> "Sample":
+        """Check a user's input and settle its scale."""
+        q, y, w = as_rows(scores, outcomes, weights)
+        return Sample(q, y, w, Scale.of(q, w, scale))
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def __getitem__(self, rows: slice | Array) -> "Sample":
+        weights, truth = (None if part is None else part[rows] for part in (self.weights, self.truth))
+        return Sample(self.scores[rows], self.outcomes[rows], weights, self.scale, truth)
+
+    def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Compute something once per sample, whichever method asks first."""
+        if key not in self._shared:
+            self._shared[key] = compute()
+        result: T = self._shared[key]
+        return result
+
+    def mean(self, values: Array) -> float:
+        """The weighted mean of one value per row."""
+        if self.weights is None:
+            return float(values.sum()) / len(values)
+        return float((values * self.weights).sum() / self.weights.sum())
+
+    @cached_property
+    def rate(self) -> float:
+        """The share of outcomes that are 1."""
+        return self.mean(self.outcomes)
+
+    @cached_property
+    def logits(self) -> Array:
+        return self.scale.logits(self.scores)
+
+    @cached_property
+    def probabilities(self) -> Array:
+        return self.scale.probabilities(self.scores)
+
+    @cached_property
+    def pooled(self) -> Pooled:
+        return pool(self.scores, self.outcomes, self.weights)
+
+    @cached_property
+    def isotonic(self) -> Blocks:
+        """The isotonic fit to `pooled`."""
+        return isotonic_blocks(self.pooled.rates, self.pooled.weights)
+
+    def require_both_outcomes(self) -> None:
+        if self.rate in (0.0, 1.0) and self.outcomes.min() == self.outcomes.max():
+            raise OneOutcomeError(f"all {len(self)} outcomes are {self.rate:.0f}; a fit needs both outcomes")
+
+    def looks_flipped(self) -> bool:
+        """Whether score and outcome are negatively correlated, at the one-sided 1% level."""
+        covariance = self.mean(self.probabilities * (self.outcomes - self.rate))
+        if covariance >= 0 or np.ptp(self.probabilities) == 0:
+            return False
+        spread = self.mean((self.probabilities - self.mean(self.probabilities)) ** 2)
+        return covariance * math.sqrt(len(self)) < -2.326 * math.sqrt(spread * self.rate * (1 - self.rate))
