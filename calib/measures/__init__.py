@@ -1,5 +1,54 @@
 """Numbers from one replicate: exact errors against a known truth, and estimates and tests from a sample."""
 
+from calib.measures.bins import Bins, binned
+from calib.measures.estimators import binned_ece, debiased_ece, sweep_ece
 from calib.measures.exact import MEASURES, exact_error
+from calib.measures.forecasts import if_calibrated
+from calib.measures.scoring import (
+    auc,
+    brier,
+    calibration_in_the_large,
+    calibration_line,
+    certain_misses,
+    corp,
+    log_loss,
+    root_mcb,
+)
+from calib.measures.significance import (
+    Evidence,
+    cox,
+    hosmer_lemeshow,
+    kolmogorov_smirnov,
+    kuiper,
+    max_abs_z,
+    spiegelhalter,
+)
+from calib.measures.smoothers import ici, smooth_ece
 
-__all__ = ["MEASURES", "exact_error"]
+__all__ = [
+    "MEASURES",
+    "Bins",
+    "Evidence",
+    "auc",
+    "binned",
+    "binned_ece",
+    "brier",
+    "calibration_in_the_large",
+    "calibration_line",
+    "certain_misses",
+    "corp",
+    "cox",
+    "debiased_ece",
+    "exact_error",
+    "hosmer_lemeshow",
+    "ici",
+    "if_calibrated",
+    "kolmogorov_smirnov",
+    "kuiper",
+    "log_loss",
+    "max_abs_z",
+    "root_mcb",
+    "smooth_ece",
+    "spiegelhalter",
+    "sweep_ece",
+]

@@ -1,0 +1,81 @@
+"""What every estimator and test starts from: a checked sample of probabilities, sorted once."""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from calib.errors import InputError, require
+from calib.inputs import as_rows
+from calib.maps import Scale
+from calib.numerics import Array
+from calib.numerics.pooling import Pooled
+from calib.sample import Sample
+
+# An array of probabilities, to go with `outcomes`; or a Sample, whose sort is shared by all who are given it.
+Scores: TypeAlias = ArrayLike | Sample
+
+
+def forecasts(scores: Scores, outcomes: ArrayLike | None, sample_weight: ArrayLike | None = None) -> Sample:
+    """The arguments of a public function as a Sample of probabilities or logits."""
+    if isinstance(scores, Sample):
+        require(outcomes is None and sample_weight is None, "a Sample brings its own outcomes and weights")
+        require(scores.scale.kind != "margin", "margins are not probabilities; calibrate them first")
+        return scores
+    if outcomes is None:
+        raise InputError("pass the outcomes as well as the scores")
+    q, y, w = as_rows(scores, outcomes, sample_weight)
+    scale = Scale.of(q)
+    if scale.kind != "probability":
+        row = int(np.argmax((q < 0) | (q > 1)))
+        raise InputError(f"score {float(q[row])!r} at position {row} is not a probability")
+    return Sample(q, y, w, scale)
+
+
+def unweighted(scores: Scores, outcomes: ArrayLike | None) -> Sample:
+    """The same, for what relies on each row being one independent outcome."""
+    sample = forecasts(scores, outcomes)
+    require(sample.weights is None, "this needs unweighted rows: its variance is that of single outcomes")
+    return sample
+
+
+def points(sample: Sample) -> Pooled:
+    """The distinct scores in increasing order, as probabilities, with the rate and weight of each."""
+    pooled = sample.pooled
+    if sample.scale.kind == "probability":
+        return pooled
+    return sample.shared("points", lambda: pooled._replace(scores=sample.scale.probabilities(pooled.scores)))
+
+
+def residuals(sample: Sample) -> Array:
+    """The sum of y - f at each distinct score."""
+    f, rates, weights = points(sample)
+    sums: Array = sample.shared("residuals", lambda: (rates - f) * weights)
+    return sums
+
+
+def variances(sample: Sample) -> Array:
+    """The sum of f (1 - f) at each distinct score: the variance of `residuals` if the scores are right."""
+    f, _, weights = points(sample)
+    sums: Array = sample.shared("variances", lambda: (1 - f) * f * weights)
+    return sums
+
+
+def if_calibrated(sample: Sample, rng: np.random.Generator) -> Sample:
+    """The same scores with outcomes drawn from them: what a perfect forecaster would have seen.
+
+    The rows come back in order of score, and nothing is sorted again.
+
+    >>> perfect = if_calibrated(Sample.of([1.0, 0.0, 1.0], [0, 1, 0]), np.random.default_rng(0))
+    >>> perfect.outcomes.tolist()
+    [0.0, 1.0, 1.0]
+    """
+    scores, _, weights = unweighted(sample, None).pooled
+    counts = weights.astype(np.intp)
+    rows = sample.shared("sorted", lambda: Sample(scores.repeat(counts), np.empty(0), None, sample.scale))
+    outcomes = (rng.random(len(sample)) < rows.probabilities).astype(np.float64)
+    tied = len(scores) < len(sample)
+    rates = np.add.reduceat(outcomes, counts.cumsum() - counts) / weights if tied else outcomes
+    redrawn = Sample(rows.scores, outcomes, None, sample.scale, rows.probabilities)
+    redrawn.pooled = Pooled(scores, rates, weights)
+    return redrawn

@@ -1,0 +1,156 @@
+"""Proper scores, discrimination and the calibration line. Each takes (scores, outcomes), or a Sample."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from calib.calibrators.platt import PlattScaling
+from calib.errors import InputError
+from calib.inputs import as_rows
+from calib.maps import Logistic
+from calib.measures.forecasts import Scores, forecasts
+from calib.numerics import logistic, softplus
+from calib.sample import Sample
+
+
+class Corp(NamedTuple):
+    """brier = mcb - dsc + unc: miscalibration, discrimination and uncertainty."""
+
+    brier: float
+    mcb: float
+    dsc: float
+    unc: float
+
+
+class Line(NamedTuple):
+    """logit P(y = 1) = intercept + slope * logit(score), fitted jointly. Calibrated scores have (0, 1)."""
+
+    intercept: float
+    slope: float
+
+
+def brier(
+    scores: Scores, outcomes: ArrayLike | None = None, *, sample_weight: ArrayLike | None = None
+) -> float:
+    """The mean of (y - f)^2.
+
+    >>> brier([0, 0.5, 0.5, 1], [1, 0, 1, 1])
+    0.375
+    """
+    sample = forecasts(scores, outcomes, sample_weight)
+    gaps = sample.outcomes - sample.probabilities
+    gaps *= gaps
+    return sample.mean(gaps)
+
+
+def log_loss(
+    scores: Scores, outcomes: ArrayLike | None = None, *, sample_weight: ArrayLike | None = None
+) -> float:
+    """The mean of -ln(probability given to what happened). Nothing is clipped: a certain miss costs infinity.
+
+    >>> log_loss([0, 0.5, 0.5, 1], [1, 0, 1, 1])
+    inf
+    """
+    sample = forecasts(scores, outcomes, sample_weight)
+    if sample.scale.kind == "logit":
+        return sample.mean(softplus(sample.logits * (1 - 2 * sample.outcomes)))
+    given = sample.outcomes - 1
+    given += sample.scores
+    np.abs(given, out=given)
+    return 0.0 - sample.mean(np.log(given, out=given)) if given.min() > 0 else math.inf
+
+
+def certain_misses(scores: Scores, outcomes: ArrayLike | None = None) -> int:
+    """The number of rows with a probability of exactly 0 for what happened.
+
+    >>> certain_misses([0, 0.5, 0.5, 1], [1, 0, 1, 1])
+    1
+    """
+    sample = forecasts(scores, outcomes)
+    return 0 if sample.scale.kind == "logit" else int(np.count_nonzero(sample.scores == 1 - sample.outcomes))
+
+
+def auc(
+    scores: Scores, outcomes: ArrayLike | None = None, *, sample_weight: ArrayLike | None = None
+) -> float:
+    """The chance that an event outscores a non-event, a tie counting half. Scores may be on any scale.
+
+    >>> auc([-3, 1, 1, 8], [0, 0, 1, 1])
+    0.875
+    """
+    if not isinstance(scores, Sample):
+        if outcomes is None:
+            raise InputError("pass the outcomes as well as the scores")
+        scores = Sample(*as_rows(scores, outcomes, sample_weight))
+    scores.require_both_outcomes()
+    _, rates, weights = scores.pooled
+    events = rates * weights
+    others = weights - events
+    below = others.cumsum()
+    return float((events.dot(below) - events.dot(others) / 2) / events.sum() / below[-1])
+
+
+def corp(
+    scores: Scores, outcomes: ArrayLike | None = None, *, sample_weight: ArrayLike | None = None
+) -> Corp:
+    """The Brier score split by an isotonic refit: MCB is its gain, and DSC its lead over the base rate.
+
+    >>> corp([0.25, 0.25, 0.75, 0.75], [0, 0, 1, 1])
+    Corp(brier=0.0625, mcb=0.0625, dsc=0.25, unc=0.25)
+    """
+    sample = forecasts(scores, outcomes, sample_weight)
+    _, rates, weights = sample.isotonic
+    refit = float((rates * (1 - rates)).dot(weights) / weights.sum())
+    score, unc = brier(sample), sample.rate * (1 - sample.rate)
+    return Corp(score, max(score - refit, 0.0), max(unc - refit, 0.0), unc)
+
+
+def root_mcb(
+    scores: Scores, outcomes: ArrayLike | None = None, *, sample_weight: ArrayLike | None = None
+) -> float:
+    """The square root of CORP's MCB, which estimates the L2 error where the true curve is increasing.
+
+    >>> root_mcb([0.25, 0.25, 0.75, 0.75], [0, 0, 1, 1])
+    0.25
+    """
+    return math.sqrt(corp(scores, outcomes, sample_weight=sample_weight).mcb)
+
+
+def calibration_line(
+    scores: Scores, outcomes: ArrayLike | None = None, *, sample_weight: ArrayLike | None = None
+) -> Line:
+    """The calibration slope, with the intercept of the same fit. Both are NaN if the scores are constant.
+
+    A slope under 1 means overconfidence. Scores of exactly 0 and 1 enter with logits of about -37 and 37.
+
+    >>> round(calibration_line([0.1] * 10 + [0.5] * 10, [1] * 2 + [0] * 8 + [1] * 3 + [0] * 7).intercept, 4)
+    -0.8473
+    """
+    sample = forecasts(scores, outcomes, sample_weight)
+    sample.require_both_outcomes()
+    if np.ptp(sample.logits) == 0:
+        return Line(math.nan, math.nan)
+    return Line(*platt_refit(sample).coefficients.tolist())
+
+
+def calibration_in_the_large(
+    scores: Scores, outcomes: ArrayLike | None = None, *, sample_weight: ArrayLike | None = None
+) -> float:
+    """The intercept with the slope fixed at 1: the shift in logit that makes the expected count right.
+
+    >>> round(calibration_in_the_large([0.1] * 10 + [0.5] * 10, [1] * 2 + [0] * 8 + [1] * 3 + [0] * 7), 4)
+    -0.3051
+    """
+    sample = forecasts(scores, outcomes, sample_weight)
+    sample.require_both_outcomes()
+    fit = logistic.fit_logistic(
+        np.ones((1, len(sample))), sample.outcomes, sample.weights, offset=sample.logits
+    )
+    return float(fit.coefficients[0])
+
+
+def platt_refit(sample: Sample) -> Logistic:
+    """The logistic fit on the logit of the score, computed once per sample."""
+    return sample.shared("calibration line", lambda: PlattScaling().fit_map(sample))
