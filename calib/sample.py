@@ -16,6 +16,7 @@ from calib.numerics import Array
 from calib.numerics.pooling import Blocks, Pooled, isotonic_blocks, pool
 
 T = TypeVar("T")
+_MOST_REPEATS = 1e12  # every very large float is a whole number, without being a count
 
 
 @dataclass(eq=False)
@@ -61,6 +62,24 @@ class Sample:
     def rate(self) -> float:
         """The share of outcomes that are 1."""
         return self.mean(self.outcomes)
+
+    @cached_property
+    def size(self) -> float:
+        """How many rows the sample is worth, for methods that smooth less as it grows.
+
+        Whole-number weights count as repeated rows. Others are relative, and give (sum w)^2 / sum w^2.
+        """
+        w = self.weights
+        if w is None:
+            return float(len(self))
+        if w.max() <= _MOST_REPEATS and (w == w.round()).all():
+            return float(w.sum())
+        return float(w.sum() ** 2 / (w * w).sum())
+
+    @cached_property
+    def row_weight(self) -> float:
+        """The weight that stands for one row."""
+        return 1.0 if self.weights is None else float(self.weights.sum()) / self.size
 
     @cached_property
     def logits(self) -> Array:

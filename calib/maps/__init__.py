@@ -1,7 +1,7 @@
 """Maps from score to probability: what a fit produces."""
 
 from calib.maps.base import Map, Stored, from_dict
-from calib.maps.bases import Basis, Polynomial
+from calib.maps.bases import Basis, LogOdds, Polynomial, Spline
 from calib.maps.logistic import Logistic
 from calib.maps.piecewise import Linear, Steps
 from calib.maps.scale import PROBABILITY, SCALES, Scale
@@ -13,12 +13,14 @@ __all__ = [
     "Basis",
     "Identity",
     "Linear",
+    "LogOdds",
     "Logistic",
     "Map",
     "Opaque",
     "Polynomial",
     "Scale",
     "Shuffled",
+    "Spline",
     "Steps",
     "Stored",
     "from_dict",

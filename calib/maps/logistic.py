@@ -18,3 +18,8 @@ class Logistic(Map, tag="logistic"):
 
     def __call__(self, scores: Array) -> Array:
         return expit(self.basis.combine(self.coefficients, self.scale.logits(scores)))
+
+    @property
+    def breakpoints(self) -> Array:
+        joins = self.basis.joins
+        return expit(joins) if len(joins) else joins

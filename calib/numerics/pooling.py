@@ -54,3 +54,24 @@ def isotonic_blocks(rates: Array, weights: Array | None = None) -> Blocks:
     """The increasing sequence nearest to `rates` in weighted least squares, block by block."""
     fit = isotonic_regression(rates, weights=weights)
     return Blocks(fit.blocks, fit.x[fit.blocks[:-1]], fit.weights)
+
+
+def equal_count_edges(weights: Array, bins: int) -> Indices:
+    """Cut sorted points into at most `bins` runs of about equal weight: run b is edges[b]:edges[b + 1].
+
+    >>> equal_count_edges(np.array([1.0, 1.0, 5.0, 1.0]), 3).tolist()
+    [0, 2, 3, 4]
+    """
+    totals = weights.cumsum()
+    targets = np.arange(1, bins) * totals[-1] / bins
+    # The point that straddles a target goes to the side with more of it. The factor keeps an even split
+    # from being decided by rounding.
+    straddling = totals.searchsorted(targets)
+    cuts = straddling + (totals[straddling] - weights[straddling] / 2 <= targets * (1 + 1e-11))
+    return np.unique(np.concatenate([[0], cuts, [len(weights)]]))
+
+
+def run_means(values: Array, weights: Array, edges: Indices) -> Array:
+    """The weighted mean of each run edges[b]:edges[b + 1], none of which is empty."""
+    means: Array = np.add.reduceat(values * weights, edges[:-1]) / np.add.reduceat(weights, edges[:-1])
+    return means
