@@ -90,6 +90,12 @@ class Sample:
         return self.scale.probabilities(self.scores)
 
     @cached_property
+    def shows_curvature(self) -> bool:
+        """Whether there are three distinct logits or more."""
+        z = self.logits
+        return bool(((z > z.min()) & (z < z.max())).any())
+
+    @cached_property
     def pooled(self) -> Pooled:
         return pool(self.scores, self.outcomes, self.weights)
 

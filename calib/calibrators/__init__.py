@@ -1,11 +1,21 @@
 """Calibrators, and the names that configs and commands know them by."""
 
 from calib.calibrators.base import Calibrator, StreamingCalibrator
+from calib.calibrators.beta import BetaCalibrator
+from calib.calibrators.centered_isotonic import CenteredIsotonicCalibrator
+from calib.calibrators.histogram import HistogramBinning
 from calib.calibrators.isotonic import IsotonicCalibrator
 from calib.calibrators.nearly_isotonic import NearlyIsotonicCalibrator
+from calib.calibrators.nearly_isotonic_converged import ConvergedNearlyIsotonicCalibrator
+from calib.calibrators.online_platt import OnlinePlattScaling
 from calib.calibrators.platt import PlattScaling
+from calib.calibrators.prior_correction import PriorCorrection
+from calib.calibrators.quadratic import QuadraticCalibrator
+from calib.calibrators.scaling_binning import ScalingBinning
+from calib.calibrators.spline import SplineCalibrator
 from calib.calibrators.streaming_isotonic import StreamingIsotonicCalibrator
 from calib.calibrators.temperature import TemperatureScaling
+from calib.calibrators.venn_abers import VennAbersCalibrator
 
 CALIBRATORS: dict[str, type[Calibrator]] = {
     "streaming_isotonic": StreamingIsotonicCalibrator,
@@ -13,15 +23,35 @@ CALIBRATORS: dict[str, type[Calibrator]] = {
     "isotonic": IsotonicCalibrator,
     "platt": PlattScaling,
     "temperature": TemperatureScaling,
+    "histogram": HistogramBinning,
+    "scaling_binning": ScalingBinning,
+    "beta": BetaCalibrator,
+    "quadratic": QuadraticCalibrator,
+    "spline": SplineCalibrator,
+    "centered_isotonic": CenteredIsotonicCalibrator,
+    "nearly_isotonic_converged": ConvergedNearlyIsotonicCalibrator,
+    "venn_abers": VennAbersCalibrator,
+    "prior_correction": PriorCorrection,
+    "online_platt": OnlinePlattScaling,
 }
 
 __all__ = [
     "CALIBRATORS",
+    "BetaCalibrator",
     "Calibrator",
+    "CenteredIsotonicCalibrator",
+    "ConvergedNearlyIsotonicCalibrator",
+    "HistogramBinning",
     "IsotonicCalibrator",
     "NearlyIsotonicCalibrator",
+    "OnlinePlattScaling",
     "PlattScaling",
+    "PriorCorrection",
+    "QuadraticCalibrator",
+    "ScalingBinning",
+    "SplineCalibrator",
     "StreamingCalibrator",
     "StreamingIsotonicCalibrator",
     "TemperatureScaling",
+    "VennAbersCalibrator",
 ]

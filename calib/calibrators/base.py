@@ -61,11 +61,15 @@ class Calibrator(ABC):
 
     def predict(self, scores: ArrayLike) -> Array:
         """The calibrated probability of each score, with shape (n,)."""
+        checked = self._checked(scores)
+        return self.map_(checked)
+
+    def _checked(self, scores: ArrayLike) -> Array:
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(f"this {type(self).__name__} is not fitted; call fit first")
         checked = as_numbers(scores, "score")
         self.scale_.check(checked)
-        return self.map_(checked)
+        return checked
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}

@@ -6,7 +6,7 @@ import numpy as np
 
 from calib.calibrators.base import Calibrator, require_within
 from calib.maps import Logistic, Polynomial
-from calib.numerics.logistic import Prior, fit_logistic
+from calib.numerics.logistic import Prior, fit_centred
 from calib.sample import Sample
 
 
@@ -29,13 +29,12 @@ class PlattScaling(Calibrator):
         require_within(self.penalty, "penalty", 0, 1e300)
 
     def fit_map(self, sample: Sample) -> Logistic:
-        # Measured from one of the scores, so that constant scores give a column of zeros and no slope.
-        origin = sample.logits[0]
-        prior = Prior(np.diag([0.0, self.penalty]), np.zeros(2)) if self.penalty else None
-        columns = Polynomial().columns(sample.logits - origin)
-        coefficients = fit_logistic(columns, sample.outcomes, sample.weights, prior=prior).coefficients
-        coefficients[0] -= coefficients[1] * origin
-        return Logistic(coefficients, sample.scale)
+        def fit() -> Logistic:
+            prior = Prior(np.diag([0.0, self.penalty]), np.zeros(2)) if self.penalty else None
+            columns = Polynomial().columns(sample.logits)
+            return Logistic(fit_centred(columns, sample.outcomes, sample.weights, prior), sample.scale)
+
+        return sample.shared(("Platt", self.penalty), fit)
 
     @property
     def slope_(self) -> float:

@@ -48,7 +48,7 @@ def fit_logistic(
     coefficients = start
     score, information = problem.derivatives(coefficients)
     for steps in range(1, _MAX_STEPS + 1):  # noqa: B007
-        step = _solve(information, score)
+        step = solve(information, score)
         decrement = float(score.dot(step))
         if decrement < tolerance:
             coefficients = coefficients + step
@@ -63,13 +63,28 @@ def fit_logistic(
     return LogisticFit(coefficients, information, steps)
 
 
+def fit_centred(
+    columns: Array, outcomes: Array, weights: Array | None = None, prior: Prior | None = None
+) -> Array:
+    """The coefficients for an intercept (the first column, all ones) and others, which it overwrites.
+
+    Those are measured from their first value, so a constant column becomes zeros and gets no slope.
+    """
+    origin = columns[1:, 0].copy()
+    columns[1:] -= origin[:, None]
+    coefficients = fit_logistic(columns, outcomes, weights, prior=prior).coefficients
+    coefficients[0] -= coefficients[1:].dot(origin)
+    return coefficients
+
+
 def log_loss(logits: Array, outcomes: Array, weights: Array | None = None) -> float:
     """The summed log loss of predictions given as logits."""
     losses = softplus(logits) - outcomes * logits
     return float(losses.sum() if weights is None else losses.dot(weights))
 
 
-def _solve(information: Array, score: Array) -> Array:
+def solve(information: Array, score: Array) -> Array:
+    """information^-1 score, or the shortest least-squares answer if the matrix is singular."""
     step: Array
     _, step, singular = dposv(information, score)
     if singular:

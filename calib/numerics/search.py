@@ -1,9 +1,5 @@
 """Find the piece that each of many unsorted points falls in."""
 
-from functools import cached_property
-
-import numpy as np
-
 from calib.numerics.links import Array, Indices
 
 _FEW = 2_000  # points for which bisection is quicker than building the table

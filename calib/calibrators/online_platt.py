@@ -1,0 +1,65 @@
+"""Platt scaling that follows a stream."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from calib.calibrators.base import StreamingCalibrator, require_within
+from calib.maps import Logistic, Polynomial, Scale
+from calib.numerics.logistic import Prior, fit_logistic, solve
+from calib.sample import Sample
+
+# Leave the score as it is, give or take 2 in intercept and slope: enough to carry a batch of one row.
+_IDENTITY = Prior(np.eye(2) / 4, np.array([0.0, 1.0]))
+
+
+class Belief(NamedTuple):
+    """A normal approximation to what the rows so far say of (intercept, slope)."""
+
+    prior: Prior
+    scale: Scale
+
+
+@dataclass(eq=False, kw_only=True)
+class OnlinePlattScaling(StreamingCalibrator[Belief]):
+    """expit(intercept + slope * logit(score)), refitted to each batch with the past as a normal prior.
+
+    The past's weight halves every `half_life` rows (never, if that is infinite), and what is forgotten gives
+    way to a weak prior on the unchanged score. The ranking is kept when the slope is positive.
+
+    >>> stream = OnlinePlattScaling()
+    >>> for _ in range(20):
+    ...     stream = stream.partial_fit([0.1] * 40 + [0.9] * 40, [1, 0, 0, 0] * 10 + [1, 1, 1, 0] * 10)
+    >>> stream.predict([0.1, 0.9]).round(2).tolist()
+    [0.25, 0.75]
+    """
+
+    half_life: float = 2_000.0
+
+    order = "strict"
+
+    def validate(self) -> None:
+        super().validate()
+        require_within(self.half_life, "half_life", 1)
+
+    def update(self, state: Belief | None, sample: Sample, batch_size: int) -> Belief:
+        past, scale = state or Belief(_IDENTITY, sample.scale)
+        for start in range(0, len(sample), batch_size):
+            batch = sample[start : start + batch_size]
+            weights = None if batch.weights is None else batch.weights / batch.row_weight
+            prior = _faded(past, 0.5 ** (batch.size / self.half_life))
+            columns = Polynomial().columns(batch.logits)
+            fit = fit_logistic(columns, batch.outcomes, weights, prior=prior, start=prior.mean)
+            past = Prior(fit.information, fit.coefficients)
+        return Belief(past, scale)
+
+    def map_of(self, state: Belief) -> Logistic:
+        return Logistic(state.prior.mean, state.scale)
+
+
+def _faded(past: Prior, kept: float) -> Prior:
+    """The normal density proportional to past^kept * identity^(1 - kept)."""
+    fresh = (1 - kept) * _IDENTITY.precision
+    precision = kept * past.precision + fresh
+    return Prior(precision, past.mean + solve(precision, fresh @ (_IDENTITY.mean - past.mean)))

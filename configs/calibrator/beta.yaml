@@ -1,0 +1,2 @@
+beta:
+  _target_: calib.BetaCalibrator

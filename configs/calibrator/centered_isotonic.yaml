@@ -1,0 +1,2 @@
+centered_isotonic:
+  _target_: calib.CenteredIsotonicCalibrator

@@ -1,0 +1,2 @@
+histogram:
+  _target_: calib.HistogramBinning

@@ -1,0 +1,2 @@
+nearly_isotonic_converged:
+  _target_: calib.ConvergedNearlyIsotonicCalibrator

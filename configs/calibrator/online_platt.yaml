@@ -1,0 +1,2 @@
+online_platt:
+  _target_: calib.OnlinePlattScaling

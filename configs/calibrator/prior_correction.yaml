@@ -1,0 +1,2 @@
+prior_correction:
+  _target_: calib.PriorCorrection

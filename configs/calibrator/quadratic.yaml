@@ -1,0 +1,2 @@
+quadratic:
+  _target_: calib.QuadraticCalibrator

@@ -1,0 +1,2 @@
+scaling_binning:
+  _target_: calib.ScalingBinning

@@ -1,0 +1,2 @@
+spline:
+  _target_: calib.SplineCalibrator

@@ -1,0 +1,2 @@
+venn_abers:
+  _target_: calib.VennAbersCalibrator
