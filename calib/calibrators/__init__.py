@@ -1,5 +1,6 @@
 """Calibrators, and the names that configs and commands know them by."""
 
+from calib.calibrators.auto import AutoCalibrator
 from calib.calibrators.base import Calibrator, StreamingCalibrator
 from calib.calibrators.beta import BetaCalibrator
 from calib.calibrators.centered_isotonic import CenteredIsotonicCalibrator
@@ -33,10 +34,12 @@ CALIBRATORS: dict[str, type[Calibrator]] = {
     "venn_abers": VennAbersCalibrator,
     "prior_correction": PriorCorrection,
     "online_platt": OnlinePlattScaling,
+    "auto": AutoCalibrator,
 }
 
 __all__ = [
     "CALIBRATORS",
+    "AutoCalibrator",
     "BetaCalibrator",
     "Calibrator",
     "CenteredIsotonicCalibrator",

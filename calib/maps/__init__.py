@@ -6,6 +6,7 @@ from calib.maps.logistic import Logistic
 from calib.maps.piecewise import Linear, Steps
 from calib.maps.scale import PROBABILITY, SCALES, Scale
 from calib.maps.special import Identity, Opaque, Shuffled
+from calib.maps.tilted import Tilted
 
 __all__ = [
     "PROBABILITY",
@@ -23,5 +24,6 @@ __all__ = [
     "Spline",
     "Steps",
     "Stored",
+    "Tilted",
     "from_dict",
 ]

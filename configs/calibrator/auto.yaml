@@ -1,0 +1,2 @@
+auto:
+  _target_: calib.AutoCalibrator
