@@ -38,7 +38,7 @@ class Calibrator(ABC):
         """The map for a checked sample that has both outcomes. It leaves `self` as it is."""
 
     def fit_maps(self, samples: Sequence[Sample]) -> list[Map]:
-        """One map per sample. Override it to work across replicates; each result must not depend on the rest."""
+        """One map per sample. An override may work across replicates, if no result depends on the rest."""
         return [self.fit_map(sample) for sample in samples]
 
     def validate(self) -> None:  # noqa: B027 (optional)

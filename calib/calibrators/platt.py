@@ -14,7 +14,7 @@ from calib.sample import Sample
 class PlattScaling(Calibrator):
     """expit(intercept + slope * logit(score)), the two fitted jointly by maximum likelihood.
 
-    `penalty` adds penalty * slope^2 / 2 to the summed log loss. The ranking is kept when the slope is positive.
+    `penalty` adds penalty * slope^2 / 2 to the summed log loss. A positive slope keeps the ranking.
 
     >>> platt = PlattScaling().fit([0.1] * 10 + [0.5] * 10, [1] * 2 + [0] * 8 + [1] * 3 + [0] * 7)
     >>> round(platt.intercept_, 4)

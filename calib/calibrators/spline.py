@@ -14,7 +14,6 @@ from calib.sample import Sample
 
 _CELLS = np.arange(32) / 32  # between one knot and the next
 _CLOSEST = 1e-3  # least gap between knots, as a share of their range
-_P = 1.0
 
 
 @dataclass(eq=False, kw_only=True)
@@ -49,9 +48,7 @@ class SplineCalibrator(Calibrator):
         unit = sample.row_weight
         penalty = None if self.penalty is None else self.penalty / unit
         columns = basis.columns(cells.scores)
-        coefficients = fit_smooth(
-            columns, cells.rates, cells.weights / unit, basis.roughness(np.diff(knots) ** _P), penalty
-        )
+        coefficients = fit_smooth(columns, cells.rates, cells.weights / unit, basis.roughness(), penalty)
         return Logistic(coefficients, sample.scale, basis)
 
 

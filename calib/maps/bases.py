@@ -87,9 +87,9 @@ class Spline(Basis, tag="spline"):
     def joins(self) -> Array:
         return self.knots
 
-    def roughness(self, stiffness: Array | float = 1.0) -> Array:
-        """S such that b' S b is the integral of stiffness * f''(z)^2, given one stiffness per interval."""
-        spans = np.diff(self.knots) * stiffness
+    def roughness(self) -> Array:
+        """The matrix S for which b' S b is the integral of f''(z)^2."""
+        spans = np.diff(self.knots)
         left, right = self._bends[:, :-1], self._bends[:, 1:]
         matrix: Array = (left * spans) @ (2 * left + right).T + (right * spans) @ (left + 2 * right).T
         return matrix / 6
@@ -103,7 +103,7 @@ class Spline(Basis, tag="spline"):
 
     @cached_property
     def _cubics(self) -> Array:
-        """Taylor coefficients at the start of each piece, with shape (4 powers, k functions, k + 1 pieces)."""
+        """Taylor coefficients at the start of each piece, shaped (4 powers, k functions, k + 1 pieces)."""
         h, left, right = np.diff(self.knots), self._bends[:, :-1], self._bends[:, 1:]
         cubics = np.zeros((4, len(self.knots), len(self.knots) + 1))
         values, slopes = cubics[:2]
