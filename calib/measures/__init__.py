@@ -21,6 +21,7 @@ from calib.measures.significance import (
     kolmogorov_smirnov,
     kuiper,
     max_abs_z,
+    omnibus,
     spiegelhalter,
 )
 from calib.measures.smoothers import ici, smooth_ece
@@ -47,6 +48,7 @@ __all__ = [
     "kuiper",
     "log_loss",
     "max_abs_z",
+    "omnibus",
     "root_mcb",
     "smooth_ece",
     "spiegelhalter",

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.optimize import brentq
 
 from calib.calibrators.platt import PlattScaling
 from calib.errors import InputError
 from calib.inputs import as_rows
 from calib.maps import Logistic
 from calib.measures.forecasts import Scores, forecasts
-from calib.numerics import logistic, softplus
+from calib.numerics import expit, logit, softplus
 from calib.sample import Sample
 
 
@@ -31,9 +32,7 @@ class Line(NamedTuple):
     slope: float
 
 
-def brier(
-    scores: Scores, outcomes: ArrayLike | None = None, *, sample_weight: ArrayLike | None = None
-) -> float:
+def brier(scores: Scores, outcomes: ArrayLike | None = None, *, sample_weight: ArrayLike | None = None) -> float:
     """The mean of (y - f)^2.
 
     >>> brier([0, 0.5, 0.5, 1], [1, 0, 1, 1])
@@ -45,9 +44,7 @@ def brier(
     return sample.mean(gaps)
 
 
-def log_loss(
-    scores: Scores, outcomes: ArrayLike | None = None, *, sample_weight: ArrayLike | None = None
-) -> float:
+def log_loss(scores: Scores, outcomes: ArrayLike | None = None, *, sample_weight: ArrayLike | None = None) -> float:
     """The mean of -ln(probability given to what happened). Nothing is clipped: a certain miss costs infinity.
 
     >>> log_loss([0, 0.5, 0.5, 1], [1, 0, 1, 1])
@@ -72,9 +69,7 @@ def certain_misses(scores: Scores, outcomes: ArrayLike | None = None) -> int:
     return 0 if sample.scale.kind == "logit" else int(np.count_nonzero(sample.scores == 1 - sample.outcomes))
 
 
-def auc(
-    scores: Scores, outcomes: ArrayLike | None = None, *, sample_weight: ArrayLike | None = None
-) -> float:
+def auc(scores: Scores, outcomes: ArrayLike | None = None, *, sample_weight: ArrayLike | None = None) -> float:
     """The chance that an event outscores a non-event, a tie counting half. Scores may be on any scale.
 
     >>> auc([-3, 1, 1, 8], [0, 0, 1, 1])
@@ -92,9 +87,7 @@ def auc(
     return float((events.dot(below) - events.dot(others) / 2) / events.sum() / below[-1])
 
 
-def corp(
-    scores: Scores, outcomes: ArrayLike | None = None, *, sample_weight: ArrayLike | None = None
-) -> Corp:
+def corp(scores: Scores, outcomes: ArrayLike | None = None, *, sample_weight: ArrayLike | None = None) -> Corp:
     """The Brier score split by an isotonic refit: MCB is its gain, and DSC its lead over the base rate.
 
     >>> corp([0.25, 0.25, 0.75, 0.75], [0, 0, 1, 1])
@@ -107,9 +100,7 @@ def corp(
     return Corp(score, max(score - refit, 0.0), max(unc - refit, 0.0), unc)
 
 
-def root_mcb(
-    scores: Scores, outcomes: ArrayLike | None = None, *, sample_weight: ArrayLike | None = None
-) -> float:
+def root_mcb(scores: Scores, outcomes: ArrayLike | None = None, *, sample_weight: ArrayLike | None = None) -> float:
     """The square root of CORP's MCB, which estimates the L2 error where the true curve is increasing.
 
     >>> root_mcb([0.25, 0.25, 0.75, 0.75], [0, 0, 1, 1])
@@ -145,10 +136,12 @@ def calibration_in_the_large(
     """
     sample = forecasts(scores, outcomes, sample_weight)
     sample.require_both_outcomes()
-    fit = logistic.fit_logistic(
-        np.ones((1, len(sample))), sample.outcomes, sample.weights, offset=sample.logits
-    )
-    return float(fit.coefficients[0])
+    z, wanted = sample.logits, math.log(sample.rate / (1 - sample.rate))
+
+    def surplus(shift: float) -> float:  # on the logit scale, where it is close to a straight line
+        return float(logit(np.array([sample.mean(expit(z + shift))]))[0]) - wanted
+
+    return float(brentq(surplus, wanted - z.max() - 1, wanted - z.min() + 1, xtol=1e-10))
 
 
 def platt_refit(sample: Sample) -> Logistic:

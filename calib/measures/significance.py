@@ -34,10 +34,7 @@ def max_abs_z(scores: Scores, outcomes: ArrayLike | None = None, bins: int = 10)
     >>> round(max_abs_z([0.5] * 100, [1] * 60 + [0] * 40).p_value, 4)
     0.0455
     """
-    require_count(bins, "bins", 1, MOST_BINS)
-    sample = unweighted(scores, outcomes)
-    starts = count_starts(sample, bins)
-    z = _standardised(np.add.reduceat(residuals(sample), starts), np.add.reduceat(variances(sample), starts))
+    z = _standardised(*_groups(unweighted(scores, outcomes), bins))
     largest = float(np.abs(z).max(initial=0.0))
     single = 2 * float(ndtr(-largest))
     return Evidence(largest, -math.expm1(len(z) * math.log1p(-single)) if single < 1 else 1.0)
@@ -114,6 +111,30 @@ def cox(scores: Scores, outcomes: ArrayLike | None = None) -> Evidence:
         refit = logistic.log_loss(intercept + slope * z, y)
     statistic = max(2 * (logistic.log_loss(z, y) - refit), 0.0)
     return Evidence(statistic, float(chdtrc(2 if np.ptp(z) else 1, statistic)))
+
+
+def omnibus(scores: Scores, outcomes: ArrayLike | None = None, bins: int = 10) -> Evidence:
+    """Cox's test, for a wrong slope or level, joined by Simes' rule to a chi-squared test, for any other shape.
+
+    The chi-squared sums Z^2 over the equal-count groups whose variance, sum f (1 - f), is at least 1: in the
+    others one event would decide it. The statistic is -log10 of the p-value, min(2 smaller p, larger p).
+
+    >>> round(omnibus([0.5] * 100, [1] * 60 + [0] * 40).p_value, 4)
+    0.0455
+    """
+    sample = unweighted(scores, outcomes)
+    totals, spreads = _groups(sample, bins)
+    z = _standardised(totals[spreads >= 1], spreads[spreads >= 1])
+    smaller, larger = sorted([cox(sample).p_value, float(chdtrc(len(z), z.dot(z))) if len(z) else 1.0])
+    p_value = min(2 * smaller, larger)
+    return Evidence(0.0 - math.log10(p_value) if p_value else math.inf, p_value)
+
+
+def _groups(sample: Sample, bins: int) -> tuple[Array, Array]:
+    """The sum of y - f in each equal-count group, and its variance."""
+    require_count(bins, "bins", 1, MOST_BINS)
+    starts = count_starts(sample, bins)
+    return np.add.reduceat(residuals(sample), starts), np.add.reduceat(variances(sample), starts)
 
 
 def _ratio(total: float, variance: float) -> float:

@@ -86,11 +86,9 @@ def ici(
     fits = ends < len(f)
     at = groups.scores[:, None]
     reach = np.maximum(at - f[starts[fits]], f[ends[fits]] - at).min(axis=1)
-    last = f[
-        (running > (1 - span) * running[-1] * (1 + 1e-12)).argmax()
-    ]  # opens the window that ends the rows
+    last = f[(running > (1 - span) * running[-1] * (1 + 1e-12)).argmax()]  # opens the window that ends the rows
     reach = np.minimum(reach, np.maximum(groups.scores - last, f[-1] - groups.scores))
-    return groups._replace(rates=_local_lines(groups, reach).clip(0, 1)).distance(1)
+    return groups._replace(rates=_local_lines(groups, reach)).distance(1)
 
 
 def _group_starts(sample: Sample) -> Indices:

@@ -1,0 +1,79 @@
+"""Time each estimator, score and test beside its fastest installed peer: python -m benchmarks.estimators."""
+
+import functools
+import pkgutil
+import sys
+import warnings
+from collections.abc import Callable
+
+from tabulate import tabulate
+
+from benchmarks.timing import SCORES, draw, race
+from calib import measures
+
+
+def _peer(target: str, scores_first: bool = False, **options: object) -> tuple[str, Callable | None]:
+    """The library's name, and its function as one of (scores, outcomes), or None if it is not installed."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            function = functools.partial(pkgutil.resolve_name(target), **options)
+    except ImportError:
+        return "", None
+    return target.replace(":", ".").partition(".")[0], function if scores_first else lambda q, y: function(y, q)
+
+
+def peers() -> dict[str, dict[str, Callable]]:
+    calibre, probcal, mapie = "calibre.metrics:", "probcal.metrics:", "mapie.metrics.calibration:"
+    squared_error = _peer("model_diagnostics.scoring:SquaredError", scores_first=True)[1]
+    found = {
+        "binned_ece": [
+            _peer(calibre + "expected_calibration_error"),
+            _peer(probcal + "ece", n_bins=10, strategy="width"),
+            _peer("relplot.metrics:binnedECE", scores_first=True),
+        ],
+        "debiased_ece": [_peer(calibre + "debiased_calibration_error"), _peer(probcal + "ece_debiased")],
+        "sweep_ece": [_peer(calibre + "sweep_calibration_error"), _peer(probcal + "ece_sweep")],
+        "smooth_ece": [
+            _peer("relplot:smECE", scores_first=True),
+            _peer(calibre + "smooth_calibration_error"),
+            _peer(probcal + "smooth_ece"),
+        ],
+        "ici": [_peer(probcal + "ici")],
+        "brier": [_peer(probcal + "brier_score"), _peer(calibre + "brier_score")],
+        "log_loss": [_peer(probcal + "log_loss"), _peer("sklearn.metrics:log_loss")],
+        "auc": [_peer("sklearn.metrics:roc_auc_score")],
+        "corp": [
+            _peer("model_diagnostics.scoring:decompose", scoring_function=squared_error and squared_error()),
+            _peer("calibre.evaluation:score_decomposition"),
+        ],
+        "calibration_line": [_peer(probcal + "calibration_slope")],
+        "calibration_in_the_large": [_peer(probcal + "calibration_intercept")],
+        "hosmer_lemeshow": [_peer(probcal + "hosmer_lemeshow")],
+        "spiegelhalter": [_peer(probcal + "spiegelhalter_z"), _peer(mapie + "spiegelhalter_p_value")],
+        "kolmogorov_smirnov": [_peer(mapie + "kolmogorov_smirnov_p_value"), _peer(probcal + "ecce")],
+        "kuiper": [_peer(mapie + "kuiper_p_value")],
+        "cox": [_peer(probcal + "calibration_test")],
+        "max_abs_z": [],
+        "omnibus": [],
+    }
+    return {subject: {name: call for name, call in own if call} for subject, own in found.items()}
+
+
+def rows(quick: bool) -> list[dict]:
+    """One row per function, size and kind of scores. Peers sit out at 10 million rows, where some take minutes."""
+    cases = [(n, kind) for n in (3000, 1_000_000) for kind in SCORES] + [(100, "uniform"), (10**7, "uniform")]
+    table = []
+    for n, kind in [(3000, "uniform")] if quick else sorted(cases):
+        data = draw(n, kind)
+        for subject, others in peers().items():
+            calls = {"calib": getattr(measures, subject)} | (others if n < 10**7 else {})
+            times = race({name: functools.partial(call, *data) for name, call in calls.items()})
+            ours, peer = times.pop("calib"), min(times, key=times.get, default=None)
+            row = {"subject": subject, "interface": "python", "rows": n, "scores": kind, "ours_s": ours}
+            table.append(row | {"peer": peer, "peer_s": times.get(peer)})
+    return table
+
+
+if __name__ == "__main__":
+    timed = rows(quick="--quick" in sys.argv)
+    print(tabulate([row | {"ratio": row["peer"] and row["peer_s"] / row["ours_s"]} for row in timed], "keys"))
