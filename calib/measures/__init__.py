@@ -26,8 +26,14 @@ from calib.measures.significance import (
 )
 from calib.measures.smoothers import ici, smooth_ece
 
+# What `study=yardsticks` recommends, and `calib diagnose` uses.
+RECOMMENDED_ESTIMATOR = debiased_ece
+RECOMMENDED_TEST = omnibus
+
 __all__ = [
     "MEASURES",
+    "RECOMMENDED_ESTIMATOR",
+    "RECOMMENDED_TEST",
     "Bins",
     "Evidence",
     "auc",

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from calib.calibrators.base import require_count, require_within
 from calib.measures.bins import MOST_BINS, binned, count_starts, merged, running_weight
-from calib.measures.forecasts import Scores, forecasts, unweighted
+from calib.measures.forecasts import Scores, counted, forecasts
 
 
 def binned_ece(
@@ -40,7 +40,7 @@ def debiased_ece(
     >>> round(debiased_ece([0.7] * 30, [1] * 6 + [0] * 24), 4)
     0.4945
     """
-    f, rates, counts = binned(unweighted(scores, outcomes), None, bins, strategy=strategy)
+    f, rates, counts = binned(counted(scores, outcomes), None, bins, strategy=strategy)
     excess = (rates - f) ** 2 - rates * (1 - rates) / np.maximum(counts - 1, 1)
     return math.sqrt(max(excess.dot(counts * (counts > 1)) / counts.sum(), 0.0))
 
@@ -64,7 +64,7 @@ def sweep_ece(
     _, rates, weights = sample.pooled
     events, running = (rates * weights).cumsum(), running_weight(sample)
     best = count_starts(sample, 1)
-    for bins in range(2, min(most_bins, len(sample)) + 1):
+    for bins in range(2, most_bins + 1):
         starts = count_starts(sample, bins)
         ends = np.concatenate([starts[1:], [len(rates)]]) - 1
         hits, totals = events[ends], running[ends]

@@ -32,10 +32,12 @@ def forecasts(scores: Scores, outcomes: ArrayLike | None, sample_weight: ArrayLi
     return Sample(q, y, w, scale)
 
 
-def unweighted(scores: Scores, outcomes: ArrayLike | None) -> Sample:
-    """The same, for what relies on each row being one independent outcome."""
+def counted(scores: Scores, outcomes: ArrayLike | None) -> Sample:
+    """The same, for what relies on the number of independent outcomes: weights must be counts of rows."""
     sample = forecasts(scores, outcomes)
-    require(sample.weights is None, "this needs unweighted rows: its variance is that of single outcomes")
+    if sample.weights is not None:
+        whole = (sample.weights % 1 == 0).all()
+        require(whole, "weights must be whole numbers of rows here: the variance is that of single outcomes")
     return sample
 
 
@@ -70,11 +72,11 @@ def if_calibrated(sample: Sample, rng: np.random.Generator) -> Sample:
     >>> perfect.outcomes.tolist()
     [0.0, 1.0, 1.0]
     """
-    scores, _, weights = unweighted(sample, None).pooled
+    scores, _, weights = counted(sample, None).pooled
     counts = weights.astype(np.intp)
     rows = sample.shared("sorted", lambda: Sample(scores.repeat(counts), np.empty(0), None, sample.scale))
-    outcomes = (rng.random(len(sample)) < rows.probabilities).astype(np.float64)
-    tied = len(scores) < len(sample)
+    outcomes = (rng.random(len(rows)) < rows.probabilities).astype(np.float64)
+    tied = len(scores) < len(rows)
     rates = np.add.reduceat(outcomes, counts.cumsum() - counts) / weights if tied else outcomes
     redrawn = Sample(rows.scores, outcomes, None, sample.scale, rows.probabilities)
     redrawn.pooled = Pooled(scores, rates, weights)

@@ -12,7 +12,7 @@ from scipy.special import chdtrc, ndtr
 
 from calib.calibrators.base import require_count
 from calib.measures.bins import MOST_BINS, binned, count_starts
-from calib.measures.forecasts import Scores, residuals, unweighted, variances
+from calib.measures.forecasts import Scores, counted, residuals, variances
 from calib.measures.scoring import platt_refit
 from calib.numerics import Array, logistic
 from calib.sample import Sample
@@ -34,7 +34,7 @@ def max_abs_z(scores: Scores, outcomes: ArrayLike | None = None, bins: int = 10)
     >>> round(max_abs_z([0.5] * 100, [1] * 60 + [0] * 40).p_value, 4)
     0.0455
     """
-    z = _standardised(*_groups(unweighted(scores, outcomes), bins))
+    z = _standardised(*_groups(counted(scores, outcomes), bins))
     largest = float(np.abs(z).max(initial=0.0))
     single = 2 * float(ndtr(-largest))
     return Evidence(largest, -math.expm1(len(z) * math.log1p(-single)) if single < 1 else 1.0)
@@ -52,7 +52,7 @@ def hosmer_lemeshow(
     4.0
     """
     require_count(fitted_parameters, "fitted_parameters", 0)
-    f, rates, counts = binned(unweighted(scores, outcomes), None, bins, strategy="count")
+    f, rates, counts = binned(counted(scores, outcomes), None, bins, strategy="count")
     z = _standardised((rates - f) * counts, counts * f * (1 - f))
     statistic = float(z.dot(z))
     return Evidence(statistic, float(chdtrc(max(len(z) - fitted_parameters, 1), statistic)))
@@ -64,10 +64,11 @@ def spiegelhalter(scores: Scores, outcomes: ArrayLike | None = None) -> Evidence
     >>> round(spiegelhalter([0.1] * 100, [1] * 16 + [0] * 84).statistic, 9)
     2.0
     """
-    sample = unweighted(scores, outcomes)
+    sample = counted(scores, outcomes)
     f = sample.probabilities
     lever = 1 - 2 * f
-    total, variance = (sample.outcomes - f).dot(lever), (lever * lever).dot(f * (1 - f))
+    weighted = lever if sample.weights is None else lever * sample.weights
+    total, variance = (sample.outcomes - f).dot(weighted), (lever * weighted).dot(f * (1 - f))
     z = _ratio(float(total), float(variance))
     return Evidence(z, math.erfc(abs(z) / math.sqrt(2)))
 
@@ -80,7 +81,7 @@ def kolmogorov_smirnov(scores: Scores, outcomes: ArrayLike | None = None) -> Evi
     >>> round(kolmogorov_smirnov([0.5] * 100, [1] * 60 + [0] * 40).statistic, 9)
     2.0
     """
-    low, high = _excursion(unweighted(scores, outcomes))
+    low, high = _excursion(counted(scores, outcomes))
     largest = max(high, -low)
     return Evidence(largest, _series(4 * _SIGNS, 2 * _TERMS - 1, largest))
 
@@ -91,7 +92,7 @@ def kuiper(scores: Scores, outcomes: ArrayLike | None = None) -> Evidence:
     >>> round(kuiper([0.2] * 50 + [0.8] * 50, [1] * 18 + [0] * 32 + [1] * 28 + [0] * 22).statistic, 9)
     3.0
     """
-    low, high = _excursion(unweighted(scores, outcomes))
+    low, high = _excursion(counted(scores, outcomes))
     return Evidence(high - low, _series(8 * _SIGNS * _TERMS, _TERMS, high - low))
 
 
@@ -103,13 +104,13 @@ def cox(scores: Scores, outcomes: ArrayLike | None = None) -> Evidence:
     >>> round(cox([0.5] * 100, [1] * 60 + [0] * 40).p_value, 4)
     0.0448
     """
-    sample = unweighted(scores, outcomes)
-    z, y = sample.logits, sample.outcomes
+    sample = counted(scores, outcomes)
+    z, y, w = sample.logits, sample.outcomes, sample.weights
     refit = 0.0  # with one outcome only, the best line predicts it without loss
     if 0 < sample.rate < 1:
         intercept, slope = platt_refit(sample).coefficients
-        refit = logistic.log_loss(intercept + slope * z, y)
-    statistic = max(2 * (logistic.log_loss(z, y) - refit), 0.0)
+        refit = logistic.log_loss(intercept + slope * z, y, w)
+    statistic = max(2 * (logistic.log_loss(z, y, w) - refit), 0.0)
     return Evidence(statistic, float(chdtrc(2 if np.ptp(z) else 1, statistic)))
 
 
@@ -122,7 +123,7 @@ def omnibus(scores: Scores, outcomes: ArrayLike | None = None, bins: int = 10) -
     >>> round(omnibus([0.5] * 100, [1] * 60 + [0] * 40).p_value, 4)
     0.0455
     """
-    sample = unweighted(scores, outcomes)
+    sample = counted(scores, outcomes)
     totals, spreads = _groups(sample, bins)
     z = _standardised(totals[spreads >= 1], spreads[spreads >= 1])
     smaller, larger = sorted([cox(sample).p_value, float(chdtrc(len(z), z.dot(z))) if len(z) else 1.0])

@@ -80,6 +80,14 @@ def test_one_outcome_is_evidence_like_any_other(name):
 
 
 @pytest.mark.parametrize("name", [*TESTS, "debiased_ece"])
-def test_weights_are_refused_where_the_variance_would_be_wrong(name):
-    with pytest.raises(InputError, match="unweighted"):
-        getattr(measures, name)(Sample.of([0.2, 0.6], [0, 1], [1, 2]))
+def test_whole_weights_act_as_repeated_rows_and_others_are_refused(name, forecast):
+    function, (f, y) = getattr(measures, name), forecast
+    counts = np.arange(len(f)) % 3
+    assert function(Sample.of(f, y, counts)) == pytest.approx(function(f.repeat(counts), y.repeat(counts)))
+    with pytest.raises(InputError, match="whole numbers"):
+        function(Sample.of(f, y, counts / 2))
+
+
+@pytest.mark.parametrize("name", TESTS)
+def test_one_row_is_no_evidence(name):
+    assert getattr(measures, name)([0.4], [1]).p_value > 0.1
