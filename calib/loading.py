@@ -27,6 +27,16 @@ def load(target: str) -> Any:
         raise InputError(f"cannot load {target}: {type(error).__name__}: {error}") from error
 
 
+def module_of(target: str) -> str:
+    """The name of the module in which a loadable target is looked up."""
+    source = target.rpartition(":")[0]
+    if source.endswith(".py"):
+        return _load_file(Path(source).resolve()).__name__
+    while (source or target) not in sys.modules:
+        target = target.rpartition(".")[0]
+    return source or target
+
+
 def _load_file(path: Path) -> ModuleType:
     """Import a file with its folder on the path, so that its own imports and pickling work."""
     require(path.is_file(), f"no such file: {path}")

@@ -1,0 +1,1 @@
+"""The versioned studies. Run one with `python -m studies.run study=NAME`."""

@@ -37,9 +37,7 @@ def identity() -> Curve:
 
 def power(exponent: float, factor: float = 1.0) -> Curve:
     """factor * x^exponent."""
-    require(
-        exponent > 0 and factor > 0, f"a power needs a positive exponent and factor, not {exponent}, {factor}"
-    )
+    require(exponent > 0 and factor > 0, f"a power needs a positive exponent and factor, not {exponent}, {factor}")
     return Curve(lambda x: factor * x**exponent, lambda y: (y / factor) ** (1 / exponent))
 
 
@@ -91,9 +89,7 @@ def steps(count: int = 10, x: Sequence[float] | None = None, y: Sequence[float] 
     """(floor(count x) + 1/2) / count; or the levels y, with a jump at each x between them."""
     require(count >= 1, f"count must be at least 1, not {count}")
     jumps = np.arange(1, count) / count if x is None else np.array(x, dtype=np.float64)
-    levels = (
-        (np.arange(len(jumps) + 1) + 0.5) / (len(jumps) + 1) if y is None else np.array(y, dtype=np.float64)
-    )
+    levels = (np.arange(len(jumps) + 1) + 0.5) / (len(jumps) + 1) if y is None else np.array(y, dtype=np.float64)
     require(
         len(levels) == len(jumps) + 1 and (np.diff(jumps) > 0).all(),
         "steps need increasing x, and one more y",
@@ -130,14 +126,10 @@ def noisy(floor: float, ceiling: float, inner: Spec | None = None) -> Curve:
     return Curve(lambda x: floor + (ceiling - floor) * clean.function(x), breakpoints=clean.breakpoints)
 
 
-def function(
-    target: str | Callable[..., Array], breakpoints: Sequence[float] = (), **arguments: Any
-) -> Curve:
+def function(target: str | Callable[..., Array], breakpoints: Sequence[float] = (), **arguments: Any) -> Curve:
     """target(x, **arguments), for a function of an array or its name (`pkg.mod:name` or `file.py:name`)."""
     call = load(target) if isinstance(target, str) else target
-    return Curve(
-        maps.Opaque(lambda x: call(x, **arguments)), breakpoints=np.array(breakpoints, dtype=np.float64)
-    )
+    return Curve(maps.Opaque(lambda x: call(x, **arguments)), breakpoints=np.array(breakpoints, dtype=np.float64))
 
 
 def fitted(map: Spec) -> Curve:

@@ -37,7 +37,8 @@ class Design:
     Each is plain data: a name and parameters (see docs/designs.md). `decimals` rounds the scores and `clip`
     limits them; the truth at a tied score is the mean over the tie.
 
-    >>> power = Design(risks={"name": "uniform", "loc": 0.05, "scale": 0.9}, reported={"name": "power", "exponent": 0.6})
+    >>> risks = {"name": "uniform", "loc": 0.05, "scale": 0.9}
+    >>> power = Design(risks=risks, reported={"name": "power", "exponent": 0.6})
     >>> round(power.raw_ce, 9)
     0.142572993
     """
@@ -60,15 +61,11 @@ class Design:
         )
         require(decimals in (None, 0, 1, 2, 3, 4), f"decimals must be from 0 to 4, not {decimals!r}")
         self.spec: dict[str, Any] = parts | {
-            key: _plain(value)
-            for key, value in {"decimals": decimals, "clip": clip}.items()
-            if value is not None
+            key: _plain(value) for key, value in {"decimals": decimals, "clip": clip}.items() if value is not None
         }
         try:
-            require(
-                clip is None or (len(clip) == 2 and 0 <= clip[0] < clip[1] <= 1), "clip must be [low, high]"
-            )
-            self._source = distribution(**parts.get("scores", parts.get("risks")))
+            require(clip is None or (len(clip) == 2 and 0 <= clip[0] < clip[1] <= 1), "clip must be [low, high]")
+            self._source = distribution(**parts["scores" if "scores" in parts else "risks"])
             self._curve = curves.curve(**parts.get("curve", {"name": "identity"}))
             self._reported = curves.curve(**parts.get("reported", {"name": "identity"}))
             self._decimals, self._clip = decimals, clip
@@ -168,7 +165,7 @@ class Design:
         if self._decimals is not None:
             scores = scores.round(self._decimals)
         if self._clip is not None:
-            scores = scores.clip(*self._clip)
+            scores = scores.clip(self._clip[0], self._clip[1])
         return scores, self._curve.function(x)
 
     def _validate(self) -> None:
@@ -249,11 +246,7 @@ def _plain(value: Any) -> Any:
         return {key: item if callable(item) else _plain(item) for key, item in value.items()}
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
-    return (
-        [_plain(item) for item in value]
-        if isinstance(value, Sequence) and not isinstance(value, str)
-        else value
-    )
+    return [_plain(item) for item in value] if isinstance(value, Sequence) and not isinstance(value, str) else value
 
 
 @functools.lru_cache(maxsize=256)

@@ -102,9 +102,7 @@ class Levels(Quantiles):
         require(len(mass) == len(values) > 0 and (mass > 0).all(), "each value needs one positive weight")
         order = np.argsort(values, kind="stable")
         ends = np.concatenate([[0], mass[order].cumsum()])
-        super().__init__(
-            np.array(values)[order].repeat(2).tolist(), (ends / ends[-1]).repeat(2)[1:-1].tolist()
-        )
+        super().__init__(np.array(values)[order].repeat(2).tolist(), (ends / ends[-1]).repeat(2)[1:-1].tolist())
 
 
 class Named(Distribution):

@@ -131,8 +131,7 @@ def exact_error(design: Design, fitted: Any, measure: str = "ce") -> float:
         raise unknown("measure", measure, MEASURES)
     resolved = resolve(design, fitted)
     require(
-        measure in ("ce", "excess_brier", "mean_gap")
-        or not (resolved.shuffled or len(resolved.rule.edges) == 2),
+        measure in ("ce", "excess_brier", "mean_gap") or not (resolved.shuffled or len(resolved.rule.edges) == 2),
         f"{measure} needs predictions that depend on the score alone",
     )
     return MEASURES[measure](resolved)

@@ -1,0 +1,133 @@
+"""Digests of a module's source together with everything that it imports."""
+
+import ast
+import hashlib
+import importlib.machinery
+import importlib.util
+import os
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import scipy
+
+OWN_PACKAGES = ("calib", "studies")
+
+# Calls through which code can depend on something that its source does not show.
+_REACHES_OUT = re.compile(
+    r"exec|eval|__import__|import_module|resolve_name|run_path|spec_from_\w+|C?DLL|system|[Pp]open|check_output"
+    r"|load(txt|_\w+)?|read(_\w+)?|genfromtxt|fromfile|memmap|from_pretrained|urlopen|connect"
+)
+_OUTSIDE_MODULES = frozenset({"subprocess", "socket", "requests", "httpx", "ctypes"})
+
+
+class Code(NamedTuple):
+    digest: str
+    certain: bool
+
+
+def environment() -> str:
+    """The interpreter and every installed distribution, with its version."""
+    folders = [Path(entry) for entry in sys.path if entry]
+    return repr((sys.version, sorted({path.name for folder in folders for path in folder.glob("*.dist-info")})))
+
+
+class Sources:
+    """calib and installed packages count whole. A user's own modules are followed import by import."""
+
+    def __init__(self) -> None:
+        self._codes: dict[str, Code] = {}
+
+    def of(self, module: str) -> Code:
+        package = module.partition(".")[0]
+        path = _path(module)
+        whole = package in OWN_PACKAGES or (path is not None and _installed(path))
+        key = package if whole else module
+        if key not in self._codes:
+            self._codes[key] = self._package(package) if whole else self._follow(module)
+        return self._codes[key]
+
+    def _package(self, package: str) -> Code:
+        path = _path(package)
+        if path is None:
+            return Code(package, certain=False)
+        files = sorted(path.parent.rglob("*")) if path.stem == "__init__" else [path]
+        digest = hashlib.sha256(f"{np.__version__} {scipy.__version__}".encode())
+        for file in files:
+            if file.suffix in (".py", ".json", ".npz", ".npy") and "tests" not in file.parts[len(path.parts) - 1 :]:
+                digest.update(file.name.encode() + file.read_bytes())
+        return Code(digest.hexdigest(), certain=True)
+
+    def _follow(self, module: str) -> Code:
+        parts: dict[str, object] = {}
+        certain = module != "__main__" and (_path(module) is not None or module in sys.stdlib_module_names)
+        waiting = [module]
+        while waiting:
+            name = waiting.pop()
+            package = name.partition(".")[0]
+            certain &= package not in _OUTSIDE_MODULES
+            if name in parts or package in sys.stdlib_module_names:
+                continue
+            if package in OWN_PACKAGES:
+                parts[package] = self.of(package).digest
+                continue
+            path = _path(name)
+            if path is None or _installed(path):  # `environment` covers installed packages
+                continue
+            parts[name] = source = path.read_bytes()
+            waiting.append(name.rpartition(".")[0] or name)
+            if path.suffix == ".py":
+                tree = ast.parse(source)
+                waiting.extend(_imports(tree, name if path.stem == "__init__" else name.rpartition(".")[0]))
+                certain &= not any(map(_reaches_out, ast.walk(tree)))
+                parts[f"{name} variables"] = _variables(tree)
+        return Code(hashlib.sha256(repr(sorted(parts.items())).encode()).hexdigest(), certain)
+
+
+def _installed(path: Path) -> bool:
+    return not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+
+
+def _path(module: str) -> Path | None:
+    """The file of a module, found without importing it."""
+    if file := getattr(sys.modules.get(module), "__file__", None):
+        return Path(file)
+    first, *rest = module.split(".")
+    try:
+        spec = importlib.util.find_spec(first)
+    except ValueError:  # loaded, but from no file
+        return None
+    for part in rest:
+        folders = list(spec.submodule_search_locations or []) if spec else []
+        spec = importlib.machinery.PathFinder.find_spec(part, folders)
+    return Path(spec.origin) if spec and spec.origin and spec.has_location else None
+
+
+def _imports(tree: ast.AST, package: str) -> Iterator[str]:
+    """Every module that an import statement may name, at any depth."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
+            base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+            yield base
+            yield from (f"{base}.{alias.name}" for alias in node.names)
+
+
+def _reaches_out(node: ast.AST) -> bool:
+    if not isinstance(node, ast.Call):
+        return False
+    name = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
+    if name == "open":
+        arguments = [*node.args, *(keyword.value for keyword in node.keywords)]
+        return not any(getattr(argument, "value", None) in ("w", "a", "x", "wb", "ab") for argument in arguments)
+    return bool(_REACHES_OUT.fullmatch(name))
+
+
+def _variables(tree: ast.AST) -> list[tuple[str, str]]:
+    """The environment variables that the source names, with their values."""
+    texts = {node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)}
+    return sorted((name, value) for name, value in os.environ.items() if name in texts)

@@ -1,0 +1,2 @@
+isotonic:
+  _target_: calib.IsotonicCalibrator

@@ -1,0 +1,3 @@
+platt:
+  _target_: calib.PlattScaling
+  penalty: 0.0

@@ -1,0 +1,3 @@
+platt:
+  _target_: calib.PlattScaling
+  penalty: 1.0

@@ -1,0 +1,3 @@
+temperature:
+  _target_: calib.TemperatureScaling
+  grid: 50

@@ -1,0 +1,78 @@
+"""The Hydra entry: `python -m studies.run [study=NAME] [overrides]`."""
+
+import argparse
+import os
+import re
+import sys
+from pathlib import Path
+from typing import Any, cast
+from unittest import mock
+
+import hydra
+from hydra.core.hydra_config import HydraConfig
+from hydra.errors import HydraException, MissingConfigException
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+from yaml import YAMLError
+
+from calib.cli.status import exit_status
+from calib.errors import InputError, unknown
+from studies.config import CONFIGS, EXECUTION, Config
+
+_statuses: list[int] = []  # Hydra drops what a job returns
+
+
+@hydra.main(config_path=str(CONFIGS), config_name="config", version_base="1.3")
+def _job(config: DictConfig) -> None:
+    from studies.job import run_job  # --help and --cfg need none of its imports
+
+    context = HydraConfig.get()
+    resolved = cast(dict[str, Any], OmegaConf.to_container(config, resolve=True, throw_on_missing=True))
+    output = Path(resolved["output"]).expanduser() if resolved["output"] else None
+    if output and context.mode == RunMode.MULTIRUN and not OmegaConf.is_interpolation(config, "output"):
+        output /= str(context.job.num)
+    if not output and any(re.match(r"hydra\.(run|sweep)\.dir=", word) for word in context.overrides.hydra):
+        output = Path(context.runtime.output_dir)
+    words = [word for word in context.overrides.task if re.split(r"[=.]", word.lstrip("+~"))[0] not in EXECUTION]
+    extra = [source.path for source in context.runtime.config_sources if source.provider == "command-line"]
+    words[:0] = [word for path in extra for word in ("--config-dir", os.path.relpath(path))]
+    if context.job.config_name != "config":
+        words[:0] = ["--config-name", str(context.job.config_name)]
+    _statuses.append(exit_status(lambda: run_job(resolved, context.runtime.choices["study"], words, output)))
+    if _statuses[-1] == 130:  # Ctrl-C ends a multirun, not just its current job
+        raise SystemExit(130)
+
+
+def _launch() -> int:
+    _statuses.clear()
+    # Hydra would print its errors and exit with 1, which here means a failed gate. And on Python 3.14,
+    # argparse rejects one of its help strings.
+    with (
+        mock.patch.dict(os.environ, HYDRA_FULL_ERROR="1"),
+        mock.patch.object(argparse.ArgumentParser, "_check_help", create=True),
+    ):
+        try:
+            _job()
+        except MissingConfigException as error:
+            group, _, option = str(error.missing_cfg_file).rpartition("/")
+            raise (unknown(group, option, error.options) if error.options else _complaint(error)) from None
+        except (HydraException, OmegaConfBaseException, YAMLError, UnicodeDecodeError) as error:
+            raise _complaint(error) from None
+    return max(_statuses, default=0)
+
+
+def _complaint(error: BaseException) -> InputError:
+    text = " ".join(f"{error}. {error.__cause__}".split() if "merging" in str(error) else str(error).split())
+    text = re.sub(r" (full_key:|See https|Config search path:).*", "", text)
+    if "Could not override" in text:
+        text += f". The settings are {', '.join(Config.__annotations__)}; --cfg job shows them all"
+    return InputError(text)
+
+
+def main() -> int:
+    return exit_status(_launch)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
