@@ -1,0 +1,38 @@
+"""`calib fit`."""
+
+import argparse
+import sys
+import warnings
+
+from calib.cli.scores import add_labelled_file, labelled_file_of
+from calib.errors import FlippedScoresWarning
+from calib.practice.applying import require_distinct
+from calib.practice.fitting import fit, methods
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_labelled_file(parser)
+    parser.add_argument("--output", required=True, metavar="MAP.json", help="where to save the map")
+    parser.add_argument("--method", default="auto", metavar="NAME", help=f"{', '.join(methods())} (default: auto)")
+    parser.add_argument(
+        "--base-rate", type=float, metavar="RATE", help="the true share of events, if the rows were rebalanced"
+    )
+    parser.add_argument("--weight", metavar="COLUMN", help="how much each row counts")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    require_distinct(arguments.output, arguments.file)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", FlippedScoresWarning)
+        fitted = fit(
+            **labelled_file_of(arguments),
+            method=arguments.method,
+            base_rate=arguments.base_rate,
+            weights=arguments.weight,
+        )
+    fitted.save(arguments.output)
+    for warning in caught:
+        print(f"warning: {warning.message}", file=sys.stderr)
+    print(f"Fitted {fitted.method} on {fitted.rows:,} rows with {fitted.events:,} events (scale: {fitted.scale}).")
+    print(*fitted.notes, f"Wrote {arguments.output}", sep="\n")
+    return 0

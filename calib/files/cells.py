@@ -1,0 +1,81 @@
+"""What cells mean: numbers as people write them, and labels."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from calib.errors import InputError
+from calib.files.table import folded
+from calib.numerics import Array
+
+MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "nat", "?", "-", "."})
+_DECIMAL = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+
+
+def numbers(cells: pa.Array, decimal_comma: bool = False, percent: bool = False) -> Array:
+    """float64, with NaN for a cell that is not surely one number. With `percent`, 12 means 12%.
+
+    >>> numbers(pa.array(["0.5", " 0,25", "12.5 %", "n/a"])).tolist()
+    [0.5, 0.25, 0.125, nan]
+    """
+    if pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type):
+        values: Array = cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    else:
+        text = as_text(cells)
+        try:
+            values = text.cast(pa.float64()).to_numpy(zero_copy_only=False)
+        except pa.ArrowInvalid:
+            return _written_numbers(text, decimal_comma, percent)
+    return values / 100 if percent else values
+
+
+def _written_numbers(text: pa.Array, decimal_comma: bool, percent: bool) -> Array:
+    if not pc.all(pc.string_is_ascii(text)).as_py():
+        text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "\u2212", "-")
+    text = pc.ascii_trim_whitespace(text)
+    signed = pc.ends_with(text, "%")
+    text = pc.if_else(signed, pc.ascii_rtrim(pc.utf8_slice_codeunits(text, 0, -1), " "), text)
+    plain = pc.replace_substring(text, ",", ".")
+    valid = pc.and_not(pc.match_substring_regex(plain, _DECIMAL), _maybe_thousands(text, decimal_comma))
+    values: Array = pc.if_else(valid, plain, None).cast(pa.float64()).to_numpy(zero_copy_only=False)
+    return values / np.where(signed.to_numpy(zero_copy_only=False) | percent, 100, 1)
+
+
+def _maybe_thousands(text: pa.Array, decimal_comma: bool) -> pa.Array:
+    """Cells such as 1,234 or 1.234 whose mark the other cells do not show to be the decimal one."""
+    grouped = pc.match_substring_regex(text, r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$")
+    if not pc.any(grouped).as_py():
+        return grouped
+    others = text.filter(pc.invert(grouped))
+    comma, point = (bool(pc.any(pc.match_substring_regex(others, rf"\d{m}\d")).as_py()) for m in (",", r"\."))
+    is_comma = pc.match_substring(text, ",")
+    return pc.and_(grouped, pc.if_else(is_comma, point or not (comma or decimal_comma), comma))
+
+
+def as_text(cells: pa.Array) -> pa.Array:
+    """Cells of any simple type as text; a null becomes an empty cell."""
+    try:
+        return cells.cast(pa.string()).fill_null("")
+    except pa.ArrowException:
+        raise InputError(f"cells of type {cells.type} cannot be used as text or numbers") from None
+
+
+def labels(cells: pa.Array) -> tuple[list[str], Array]:
+    """The distinct cells as text, in order of first appearance, and each row's place among them."""
+    if pa.types.is_nested(cells.type) or pa.types.is_null(cells.type):
+        cells = as_text(cells)
+    coded = cells.dictionary_encode(null_encoding="encode")
+    return as_text(coded.dictionary).to_pylist(), coded.indices.to_numpy()
+
+
+def meaning(label: str) -> str:
+    """One spelling per label.
+
+    >>> meaning(" Yes"), meaning("1,0"), meaning("+3.00")
+    ('yes', '1', '3')
+    """
+    word = folded(label).replace("\u2212", "-")
+    whole = re.fullmatch(r"\+?(-?\d+)([.,]0*(e[-+]?0+)?)?", word)
+    return whole[1] if whole else word

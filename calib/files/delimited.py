@@ -1,0 +1,199 @@
+"""CSV and TSV.
+
+Cells are held as Latin-1, one character per stored byte, and decoded only when their meaning is needed.
+A cell that is only copied therefore keeps its bytes, even if the guess at the encoding is wrong.
+"""
+
+import codecs
+import csv
+import re
+import tempfile
+from collections import deque
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import charset_normalizer
+import duckdb
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from calib.errors import InputError, require
+from calib.files.table import HEADER_WITHIN, Batch, Layout, Table, folded, header_rank
+from calib.numerics import Array
+
+_HEAD_BYTES = 2**18
+_BLOCK_BYTES = 2**22  # also the longest row
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949"]
+
+
+class Delimited(Table):
+    """The header is the row near the top that best holds `names`. Rows are numbered as in a spreadsheet."""
+
+    def __init__(self, path: Path, names: Sequence[str], encoding: str | None, delimiter: str | None) -> None:
+        self.path, self.name = path, str(path)
+        with pa.input_stream(path) as stream:
+            head = stream.read(_HEAD_BYTES)
+        self._utf16 = False
+        self.encoding = _known(encoding) if encoding else _guess_encoding(head, names, self.name)
+        if self.encoding.startswith("utf-16"):  # not a superset of ASCII, so it is read through UTF-8
+            self._utf16, self._stored_as, self.encoding = True, self.encoding, "utf-8"
+            with self._open() as stream:
+                head = stream.read(_HEAD_BYTES)
+        stored = head.splitlines(keepends=True)[: 3 * HEADER_WITHIN]
+        lines = [line.decode(self.encoding, "replace").removeprefix("\ufeff") for line in stored]
+        require(any(line.strip() for line in lines), f"{self.name} is empty")
+        ranks = [header_rank(re.split(r'"?[,;\t|]\s*?"?|"', line), names) for line in lines[:HEADER_WITHIN]]
+        start = ranks.index(max(ranks))
+        self.delimiter = delimiter or _sniff_delimiter(lines[start:])
+        require(len(self.delimiter.encode()) == 1, f"a delimiter is one character, not {self.delimiter!r}")
+        reader = csv.reader(lines[start:], delimiter=self.delimiter, skipinitialspace=True)
+        try:
+            self.columns = next(reader) or [""]
+        except csv.Error as error:
+            raise InputError(f"cannot read the header of {self.name}: {error}") from None
+        self._top = b"".join(stored[: start + reader.line_num])  # any title, and the header, as stored
+        require(len(self._top) < _HEAD_BYTES, f"the header of {self.name} must end within its first 256 KB")
+        self._more = len(head) > len(self._top)
+        self._first_row = start + 2
+        self.decimal_comma = self.delimiter == ";"
+        self.layout = Layout(self._top, self.delimiter, self.encoding, self._utf16)
+
+    def _open(self) -> pa.NativeFile:
+        stream = pa.input_stream(self.path)
+        return pa.transcoding_input_stream(stream, self._stored_as, "utf-8") if self._utf16 else stream
+
+    def decoded(self, cells: pa.Array) -> pa.Array:
+        if pc.all(pc.string_is_ascii(cells)).as_py():
+            return cells
+        coded = cells.dictionary_encode()
+        distinct = [
+            cell.encode("latin-1").decode(self.encoding, "backslashreplace") for cell in coded.dictionary.to_pylist()
+        ]
+        return pa.array(distinct, pa.string()).take(coded.indices)
+
+    def batches(self, columns: Sequence[int]) -> Iterator[Batch]:
+        row, last = self._first_row, ""
+        for cells in self._blocks() if self._more else ():
+            yield Batch(np.arange(row, row + len(cells[0])), [cells[i] for i in columns], _empty_rows(cells))
+            row, last = row + len(cells[0]), cells[-1][-1].as_py()
+        # Arrow ends an open quote at the end of the file, which would turn the rows after it into one cell.
+        if re.search(r"[\r\n]", last) and not self._ends_with_quote():
+            raise InputError(f"row {row - 1:,} of {self.name} opens a quote that is never closed")
+
+    def _ends_with_quote(self) -> bool:
+        tail = b""
+        with self._open() as stream:
+            while block := stream.read(_BLOCK_BYTES):
+                tail = block.rstrip() or tail
+        return tail.endswith(b'"')
+
+    def _blocks(self) -> Iterator[list[pa.Array]]:
+        """All the columns. Arrow sets aside rows with too few or too many cells; they are put back in place."""
+        aside: deque[tuple[int, str]] = deque()
+
+        def set_aside(row: Any) -> str:
+            aside.append((row.number - 1, row.text))
+            return "skip"
+
+        keys = [str(i) for i in range(len(self.columns))]
+        done = 0
+        with self._open() as stream:
+            stream.read(len(self._top))
+            try:
+                reader = pyarrow.csv.open_csv(
+                    stream,
+                    pyarrow.csv.ReadOptions(
+                        use_threads=False, block_size=_BLOCK_BYTES, column_names=keys, encoding="latin-1"
+                    ),
+                    pyarrow.csv.ParseOptions(
+                        delimiter=self.delimiter,
+                        newlines_in_values=True,
+                        ignore_empty_lines=False,
+                        invalid_row_handler=set_aside,
+                    ),
+                    pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string())),
+                )
+                for block in reader:
+                    cells = self._with_uneven_rows(block.columns, aside, done)
+                    done += len(cells[0])
+                    if len(cells[0]):
+                        yield cells
+            except pa.ArrowInvalid as error:
+                cause = "a quote is never closed, or a row is over 4 MB" if "straddl" in str(error) else error
+                raise InputError(f"cannot read {self.name} past row {self._first_row + done - 1:,}: {cause}") from None
+        if aside:
+            yield self._with_uneven_rows([pa.array([], pa.string())] * len(keys), aside, done)
+
+    def _with_uneven_rows(self, cells: list[pa.Array], aside: deque[tuple[int, str]], done: int) -> list[pa.Array]:
+        places: list[int] = []
+        rows: list[list[str]] = []
+        while aside and aside[0][0] - done - len(rows) <= len(cells[0]):
+            index, text = aside.popleft()
+            places.append(index - done - len(rows))
+            rows.append(self._evened(text, self._first_row + index))
+        if not rows:
+            return cells
+        order = np.insert(np.arange(len(cells[0])), places, len(cells[0]) + np.arange(len(rows)))
+        return [
+            pa.concat_arrays([column, pa.array(extra, pa.string())]).take(order)
+            for column, extra in zip(cells, zip(*rows, strict=True), strict=True)
+        ]
+
+    def _evened(self, text: str, row: int) -> list[str]:
+        """A short row filled with empty cells, or a long one without them."""
+        width = len(self.columns)
+        try:
+            cells = next(csv.reader([text], delimiter=self.delimiter, skipinitialspace=True, strict=True), [])
+        except csv.Error:
+            raise InputError(f"row {row:,} of {self.name} opens a quote that is not properly closed") from None
+        require(
+            not "".join(cells[width:]).strip(),
+            f"row {row:,} of {self.name} has {len(cells)} cells, but the header has {width}; "
+            f"put quotes around cells that hold {self.delimiter!r}, or name another --delimiter",
+        )
+        return (cells + [""] * width)[:width]
+
+
+def _empty_rows(cells: list[pa.Array]) -> Array:
+    empty = np.ones(len(cells[0]), dtype=bool)
+    for column in cells:
+        trimmed = pc.ascii_trim_whitespace(column)
+        empty &= pc.binary_length(trimmed).to_numpy() == 0
+        if not empty.any():
+            break
+    return empty
+
+
+def _known(encoding: str) -> str:
+    try:
+        name = codecs.lookup(encoding).name.removesuffix("-sig")
+        plain = name.startswith("utf-16") or ",\n".encode(name) == b",\n"
+    except LookupError:
+        raise InputError(f"unknown encoding {encoding!r}") from None
+    require(plain, f"the encoding {encoding} is not supported; save the file as UTF-8")
+    return name
+
+
+def _guess_encoding(head: bytes, names: Sequence[str], source: str) -> str:
+    """The likeliest encoding in which the column names appear."""
+    if len(head) == _HEAD_BYTES:  # end at a line and an even byte, so that no character is cut in half
+        head = head[: (head.rfind(b"\n") + 1) & ~1] or head
+    matches = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=1.0)
+    require(matches, f"{source} is not text; the formats are CSV, TSV, .xlsx and .parquet")
+    best = max(matches, key=lambda match: sum(folded(name) in folded(str(match)) for name in names))
+    return _known(best.encoding)
+
+
+def _sniff_delimiter(lines: Sequence[str]) -> str:
+    offline = {"autoinstall_known_extensions": False, "autoload_known_extensions": False, "threads": 1}
+    with tempfile.TemporaryDirectory() as folder, duckdb.connect(config={**offline}) as database:
+        sample = Path(folder, "sample.csv")
+        sample.write_bytes("".join(line.rstrip("\r\n") + "\n" for line in lines).encode())
+        query = """SELECT Delimiter FROM sniff_csv(?, quote='"', header=true, skip=0, ignore_errors=true)"""
+        try:
+            return str(database.execute(query, [str(sample)]).fetchall()[0][0])
+        except duckdb.Error:
+            raise InputError("cannot tell what separates the cells; name it with --delimiter") from None

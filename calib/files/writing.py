@@ -1,0 +1,96 @@
+"""Copy a table with one more column, a batch at a time."""
+
+import codecs
+import itertools
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from calib.atomic import replacing
+from calib.errors import InputError, require
+from calib.files.cells import as_text
+from calib.files.opening import PARQUET_SUFFIXES, WORKBOOK_SUFFIXES
+from calib.files.table import Batch, Layout, Table
+from calib.numerics import Array
+
+Extended = Iterable[tuple[Batch, Array]]  # all the columns of some rows, and a number or NaN for each row
+
+
+def write_with_column(table: Table, name: str, extended: Extended, output: str | os.PathLike[str], like: int) -> None:
+    """Write Parquet or delimited text, by the output's suffix. In text, numbers are spelt as in column `like`."""
+    suffix = Path(output).suffix.lower()
+    refused = (*WORKBOOK_SUFFIXES, ".gz", ".bz2", ".zst", ".zip", ".json")
+    require(suffix not in refused, f"cannot write {suffix} files; name a .csv, .tsv or .parquet output")
+    with replacing(output) as scratch:
+        if suffix in PARQUET_SUFFIXES:
+            _write_parquet(table, name, extended, scratch)
+        else:
+            with scratch.open("wb") as stream:
+                stream.writelines(_text_blocks(table, name, extended, suffix, like))
+
+
+def _write_parquet(table: Table, name: str, extended: Extended, path: Path) -> None:
+    import pyarrow.parquet as pq
+
+    stored = table.schema or pa.schema([(column, pa.string()) for column in table.columns])
+    schema = stored.append(pa.field(name, pa.float64()))
+    with pa.OSFile(str(path), "wb") as stream, pq.ParquetWriter(stream, schema) as writer:
+        for batch, values in extended:
+            cells = batch.cells if table.schema else map(table.decoded, batch.cells)
+            writer.write_batch(pa.record_batch([*cells, pa.array(values, from_pandas=True)], schema=schema))
+
+
+def _text_blocks(table: Table, name: str, extended: Extended, suffix: str, like: int) -> Iterator[bytes]:
+    """A text file keeps its title, header, encoding and line ends. Anything else becomes UTF-8."""
+    layout = table.layout or Layout(b"", "", "utf-8", False)
+    delimiter = layout.delimiter
+    if suffix in (".csv", ".tsv") and not table.name.lower().endswith(suffix):
+        delimiter = "\t" if suffix == ".tsv" else delimiter.replace("\t", ",")
+    delimiter = delimiter or ","
+    top = layout.top.rstrip(b"\r\n")
+    newline = layout.top[len(top) :].decode() or "\n"
+    names = _quoted(pa.array([*table.columns, name]), delimiter).to_pylist()
+    top, names = (top, ["", names[-1]]) if delimiter == layout.delimiter else (b"", names)
+    try:
+        top += (delimiter.join(names) + newline).encode(layout.encoding)
+    except UnicodeEncodeError:
+        raise InputError(f"{table.name} is in {layout.encoding}, which cannot spell {name!r}") from None
+    blocks: Iterator[bytes] = map(_joined, _lines(extended, delimiter, newline, like))
+    if table.layout:
+        blocks = (block.decode().encode("latin-1") for block in blocks)
+    blocks = itertools.chain([top], blocks)
+    return codecs.iterencode(codecs.iterdecode(blocks, "utf-8-sig"), "utf-16") if layout.utf16 else blocks
+
+
+def _lines(extended: Extended, delimiter: str, newline: str, like: int) -> Iterator[pa.Array]:
+    comma = False
+    for batch, values in extended:
+        if not len(values):
+            continue
+        cells = [as_text(column) for column in batch.cells]
+        comma = comma or pc.any(pc.match_substring(cells[like], ",")).as_py()
+        added = as_text(pa.array(values, from_pandas=True))
+        cells.append(pc.replace_substring(added, ".", ",") if comma else added)
+        lines = pc.binary_join_element_wise(*(_quoted(column, delimiter) for column in cells), delimiter)
+        yield pc.binary_join_element_wise(pc.if_else(batch.empty, "", lines), "", newline)
+
+
+def _joined(cells: pa.Array) -> bytes:
+    """All the cells' bytes, end to end."""
+    _, offsets, data = cells.buffers()
+    first, last = np.frombuffer(offsets, np.int32)[[cells.offset, cells.offset + len(cells)]].tolist()
+    return bytes(data[first:last])
+
+
+def _quoted(cells: pa.Array, delimiter: str) -> pa.Array:
+    """Quotes where they are needed and nowhere else; Arrow's own writer quotes all text or none."""
+    special, content = f'"\r\n{delimiter}', _joined(cells)
+    if not any(byte in content for byte in special.encode()):
+        return cells
+    wrapped = pc.binary_join_element_wise('"', pc.replace_substring(cells, '"', '""'), '"', "")
+    return pc.if_else(pc.match_substring_regex(cells, f"[{re.escape(special)}]"), wrapped, cells)

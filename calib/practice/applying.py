@@ -1,0 +1,95 @@
+"""Add calibrated probabilities to a file or a data frame."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from calib.errors import require
+from calib.files import Batch, Data, Table, open_table, write_with_column
+from calib.files.cells import numbers
+from calib.numerics import Array
+from calib.practice.fitted import FittedMap
+from calib.practice.scales import usable_scores
+from calib.practice.unusable import Unusable
+
+
+class Applied(NamedTuple):
+    """What was written: the rows, how many of them have no calibrated value, and why."""
+
+    rows: int
+    skipped: int
+    findings: list[str]
+
+
+def apply(
+    fitted: FittedMap | str | os.PathLike[str],
+    data: Data,
+    output: str | os.PathLike[str] | None = None,
+    *,
+    score: str | None = None,
+    column: str = "calibrated",
+    skip_unusable: bool = False,
+) -> Any:
+    """Calibrate scores with a fitted map or a saved one.
+
+    With `output`, a file is copied there with one more column, and an `Applied` is returned. Without it, the
+    result is an array with one probability for each row of `data`: scores, a data frame or a file.
+    `skip_unusable` gives a row with an unusable score an empty cell (NaN), where the default is to refuse.
+
+    >>> from calib import fit
+    >>> fitted = fit("p", "y", data={"p": [0.2, 0.2, 0.8, 0.8], "y": [0, 1, 1, 1]}, method="isotonic")
+    >>> apply(fitted, {"p": [0.2, 0.5]}).tolist()
+    [0.5, 0.75]
+    """
+    is_file = isinstance(data, str | os.PathLike)
+    if output is not None:
+        require(is_file, "`output` needs a file to copy; for a data frame, assign the result to a column")
+        require_distinct(output, data, fitted)
+    if not isinstance(fitted, FittedMap):
+        fitted = FittedMap.load(fitted)
+    if not (is_file or hasattr(data, "columns") or isinstance(data, dict)):
+        data, score = {"scores": data}, "scores"
+    score = score or fitted.column
+    require(score, "the map was fitted on unnamed scores; name their column with --score")
+    assert score is not None
+    table = open_table(data, [score])
+    stream = _Stream(fitted, table, table.find(score), skip_unusable)
+    if output is None:
+        parts = [values[~batch.empty] for batch, values in stream.over([stream.place])]
+        return np.concatenate([np.empty(0), *parts])
+    require(column.strip(), "the new column needs a name")
+    require(not table.has(column), f"{table.name} already has a column {column!r}; name the new one with --column")
+    write_with_column(table, column, stream.over(list(range(len(table.columns)))), output, like=stream.place)
+    return Applied(stream.rows, stream.skipped, stream.unusable.findings())
+
+
+def require_distinct(output: str | os.PathLike[str] | None, *inputs: object) -> None:
+    """Refuse an output that is one of the input files, under any name."""
+    for source in inputs:
+        if output and isinstance(source, str | os.PathLike) and Path(source).exists() and Path(output).exists():
+            require(not Path(output).samefile(source), f"{output} is an input; choose another name to write to")
+
+
+class _Stream:
+    def __init__(self, fitted: FittedMap, table: Table, place: int, skip_unusable: bool) -> None:
+        self.fitted, self.table, self.place, self.skip_unusable = fitted, table, place, skip_unusable
+        self.unusable, self.rows, self.skipped = Unusable(table), 0, 0
+
+    def over(self, columns: list[int]) -> Iterator[tuple[Batch, Array]]:
+        table, scale = self.table, self.fitted.scale
+        name = table.columns[self.place].strip()
+        for batch in table.batches(columns):
+            cells = table.decoded(batch.cells[columns.index(self.place)])
+            scores = numbers(cells, table.decimal_comma, scale == "percent")
+            usable = usable_scores(scores, scale, name, batch.rows, cells, self.unusable, batch.empty)
+            values = np.full(len(scores), np.nan)
+            if usable.any():
+                values[usable] = self.fitted.evaluate(scores[usable])
+            self.rows += int(np.count_nonzero(~batch.empty))
+            self.skipped += int(np.count_nonzero(~batch.empty & ~usable))
+            yield batch, values
+        if not self.skip_unusable:
+            self.unusable.refuse("keep such rows with no calibrated value")

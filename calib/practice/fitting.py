@@ -1,0 +1,64 @@
+"""Fit a calibrator to a user's rows."""
+
+import copy
+from typing import Any
+
+import numpy as np
+
+from calib.calibrators import CALIBRATORS, Calibrator
+from calib.calibrators.controls import Raw
+from calib.errors import require, unknown
+from calib.files import Data
+from calib.practice.fitted import FittedMap
+from calib.practice.rows import read_rows
+
+
+def methods() -> dict[str, type[Calibrator]]:
+    """What `fit` accepts by name."""
+    return {**CALIBRATORS, "raw": Raw}
+
+
+def fit(
+    scores: Any,
+    outcomes: Any,
+    *,
+    data: Data = None,
+    method: str | Calibrator = "auto",
+    scale: str = "auto",
+    base_rate: float | None = None,
+    weights: Any = None,
+    skip_unusable: bool = False,
+) -> FittedMap:
+    """Fit a map on arrays or, with `data` (a path or a data frame), on the columns so named.
+
+    `base_rate` is the true share of events, for rows whose classes were rebalanced. If the rows' share is r,
+    the fitted odds are multiplied by (base_rate / (1 - base_rate)) / (r / (1 - r)).
+
+    >>> fitted = fit([0.2] * 4 + [0.8] * 4, [0, 0, 0, 1, 0, 1, 1, 1], method="isotonic", base_rate=0.25)
+    >>> fitted.predict([0.2, 0.8]).round(3).tolist()
+    [0.1, 0.5]
+    """
+    require(base_rate is None or 0 < base_rate < 1, f"the base rate must lie between 0 and 1, not {base_rate}")
+    name, calibrator = _calibrator(method)
+    scale = calibrator.scale if scale == "auto" else scale
+    rows = read_rows(scores, outcomes, data, scale=scale, skip_unusable=skip_unusable, weights=weights)
+    require(calibrator.learns or rows.scale != "margin", f"{name} needs probabilities or logits, not margins")
+    calibrator.scale = rows.scale.replace("percent", "probability")
+    calibrator.fit(rows.scores, rows.outcomes, rows.weights)
+    probes = np.unique(np.quantile(rows.scores, np.linspace(0, 1, 33), method="nearest"))
+    events = int(rows.outcomes.sum())
+    fitted = FittedMap(calibrator.map_, name, rows.column, rows.scale, len(rows.scores), events, probes)
+    fitted.notes = rows.notes
+    if base_rate is not None:
+        rate = float(np.average(rows.outcomes, weights=rows.weights))
+        fitted.odds_factor = base_rate / (1 - base_rate) * (1 - rate) / rate
+    return fitted
+
+
+def _calibrator(method: str | Calibrator) -> tuple[str, Calibrator]:
+    if isinstance(method, Calibrator):
+        names = {kind: name for name, kind in methods().items()}
+        return names.get(type(method), type(method).__name__), copy.copy(method)
+    if not isinstance(method, str) or method not in methods():
+        raise unknown("method", method, methods())
+    return method, methods()[method]()

@@ -1,0 +1,172 @@
+"""A user's scores, outcomes, groups and weights, from arrays or a table, with nothing dropped silently."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from calib.errors import InputError, require, unknown
+from calib.files import Data, Table, open_table
+from calib.files.cells import MISSING, labels, meaning, numbers
+from calib.files.table import folded, shown
+from calib.inputs import NEGATIVE_LABELS, POSITIVE_LABELS
+from calib.maps import Scale
+from calib.numerics import Array
+from calib.practice.scales import SCALES, settle, usable_scores
+from calib.practice.unusable import Unusable
+from calib.sample import Sample
+
+
+@dataclass(eq=False)
+class Rows:
+    """The usable rows. Percentages have been divided by 100."""
+
+    scores: Array
+    outcomes: Array
+    scale: str
+    column: str | None  # the name of the scores
+    skipped: int
+    notes: list[str]
+    weights: Array | None = None
+    groups: tuple[list[str], Array] | None = None  # the names, and each row's place among them
+
+    def sample(self) -> Sample:
+        scale = Scale.of(self.scores, self.weights, self.scale.replace("percent", "probability"))
+        return Sample(self.scores, self.outcomes, self.weights, scale)
+
+
+def read_rows(
+    scores: Any,
+    outcomes: Any,
+    data: Data = None,
+    *,
+    scale: str = "auto",
+    skip_unusable: bool = False,
+    groups: Any = None,
+    weights: Any = None,
+) -> Rows:
+    """With `data`, the other arguments name its columns; an outcome may be "column == column or label"."""
+    if scale not in SCALES:
+        raise unknown("scale", scale, SCALES)
+    given = {"scores": scores, "outcomes": outcomes, "groups": groups, "weights": weights}
+    given = {role: value for role, value in given.items() if value is not None or role in ("scores", "outcomes")}
+    named = [isinstance(value, str) for value in given.values()]
+    if data is None:
+        require(not any(named), "column names need `data=`: a path or a data frame")
+        table, names = open_table(given, []), {role: role for role in given}
+    else:
+        require(all(named), f"with `data`, {' and '.join(given)} are the names of its columns")
+        table = open_table(data, [*given.values(), *(side.strip() for side in outcomes.split("=="))])
+        names = dict(given)
+    label = None
+    if "==" in names["outcomes"] and not table.has(names["outcomes"]):
+        names["outcomes"], other = (side.strip() for side in outcomes.split("==", 1))
+        if table.has(other):
+            names["other"] = other
+        else:
+            label = other.strip("'\"")
+    places = {role: table.find(name) for role, name in names.items()}
+    require(places["scores"] != places["outcomes"], "the score and the outcome are the same column")
+    rows = _Reader(table, places).read(scale, label, skip_unusable)
+    if data is None:
+        name = getattr(scores, "name", None)
+        rows.column = name if isinstance(name, str) else None
+    return rows
+
+
+class _Reader:
+    def __init__(self, table: Table, places: dict[str, int]) -> None:
+        self.table, self.unusable = table, Unusable(table)
+        self.names = {role: table.columns[place].strip() for role, place in places.items()}
+        parts: dict[str, list[pa.Array]] = {role: [] for role in places}
+        row_numbers = []
+        for batch in table.batches(list(places.values())):
+            row_numbers.append(batch.rows[~batch.empty])
+            for role, cells in zip(places, batch.cells, strict=True):
+                parts[role].append(table.decoded(cells.filter(~batch.empty) if batch.empty.any() else cells))
+        require(sum(map(len, row_numbers)), f"{table.name} has no rows")
+        self.rows = np.concatenate(row_numbers)
+        self.cells = {role: pa.chunked_array(chunks) for role, chunks in parts.items()}
+
+    def read(self, scale: str, label: str | None, skip_unusable: bool) -> Rows:
+        column, scores = self.names["scores"], self._numbers("scores", scale == "percent")
+        settled = settle(scores, column) if scale == "auto" else scale
+        no_empty = np.zeros(len(scores), dtype=bool)
+        keep = usable_scores(scores, settled, column, self.rows, self.cells["scores"], self.unusable, no_empty)
+        off_scale = (np.isfinite(scores) & ~keep).any()
+        outcomes = self._comparison(label) if label is not None or "other" in self.cells else self._outcomes()
+        keep &= outcomes >= 0
+        weights = self._numbers("weights") if "weights" in self.cells else None
+        if weights is not None:
+            keep &= ~self._note("weights", "missing, negative or not a number", ~((weights >= 0) & (weights < np.inf)))
+        findings = self.unusable.findings()
+        require(keep.any(), f"{self.table.name} has no usable rows: {'; '.join(findings)}")
+        if not skip_unusable:
+            hint = ", or --scale if the scores are not probabilities" if off_scale else ""
+            self.unusable.refuse("leave such rows out", hint)
+        skipped = int(np.count_nonzero(~keep))
+        notes = [f"Left out {skipped:,} of {len(keep):,} rows: {'; '.join(findings)}."] if skipped else []
+        if settled != scale and settled == "margin":
+            notes.append(f"Most scores lie outside 0 to 1, so {column!r} is read as margins.")
+        rows = Rows(scores[keep], outcomes[keep].astype(np.float64), settled, column, skipped, notes)
+        rows.weights = None if weights is None else weights[keep]
+        if "groups" in self.cells:
+            names, codes = self._groups()
+            rows.groups = names, codes[keep]
+        return rows
+
+    def _numbers(self, role: str, percent: bool = False) -> Array:
+        return np.concatenate([numbers(part, self.table.decimal_comma, percent) for part in self.cells[role].chunks])
+
+    def _labels(self, role: str) -> tuple[list[str], Array]:
+        return labels(self.cells[role].combine_chunks())
+
+    def _note(self, role: str, why: str, bad: Array) -> Array:
+        self.unusable.note(self.names[role], why, bad, self.rows, self.cells[role])
+        return bad
+
+    def _outcomes(self) -> Array:
+        """1, 0, or -1 for a cell that is neither."""
+        texts, codes = self._labels("outcomes")
+        words = [meaning(text) for text in texts]
+        negative = NEGATIVE_LABELS - ({"-1"} if "0" in words else set())  # beside 0, -1 is a code for "unknown"
+        values = np.array([1 if w in POSITIVE_LABELS else 0 if w in negative else -1 for w in words], np.int8)
+        present = [text for text, word in zip(texts, words, strict=True) if word not in MISSING]
+        if not {0, 1} <= set(values.tolist()) and np.count_nonzero(values >= 0) < len(present):
+            column, listed = self.names["outcomes"], ", ".join(map(shown, sorted(present)[:6]))
+            raise InputError(
+                f"{column!r} holds {listed}{', ...' if len(present) > 6 else ''}: which is the positive outcome? "
+                f'Name it, as in the outcome "{column} == {shown(max(present[:6]))}"'
+            )
+        outcomes: Array = values[codes]
+        self._note("outcomes", "missing or neither of the two outcomes", outcomes < 0)
+        return outcomes
+
+    def _comparison(self, label: str | None) -> Array:
+        """Whether the outcome equals the label, or the other column; -1 where either is missing."""
+        index: dict[str, int] = {}
+        sides, missing = [], np.zeros(len(self.rows), dtype=bool)
+        absent = MISSING - {"none", meaning(label or "none")}  # "none" is often a class
+        for role in ("outcomes",) if label is not None else ("outcomes", "other"):
+            texts, codes = self._labels(role)
+            words = [meaning(text) for text in texts]
+            sides.append(np.array([index.setdefault(word, len(index)) for word in words])[codes])
+            missing |= self._note(role, "missing", np.array([word in absent for word in words])[codes])
+        if label is not None and meaning(label) not in index:
+            raise InputError(
+                f"{label!r} is neither a column of {self.table.name} nor a value of {self.names['outcomes']!r}, "
+                f"which holds {', '.join(map(shown, list(index)[:10]))}"
+            )
+        equal = sides[0] == (sides[1] if label is None else index[meaning(label)])
+        return np.where(missing, -1, equal)
+
+    def _groups(self) -> tuple[list[str], Array]:
+        """Spellings that differ in case, outer spaces or a final stop are one group, named as it first appears."""
+        texts, codes = self._labels("groups")
+        keys = [folded(text).removesuffix(".") for text in texts]
+        names: dict[str, str] = {}
+        for key, text in zip(keys, texts, strict=True):
+            names.setdefault(key, text.strip() or "(empty)")
+        place = {key: i for i, key in enumerate(names)}
+        return list(names.values()), np.array([place[key] for key in keys])[codes]
