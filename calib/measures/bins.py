@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from calib.calibrators.base import require_count
+from calib.calibrators.histogram import MOST_BINS
 from calib.errors import unknown
-from calib.measures.forecasts import Scores, forecasts, points
+from calib.measures.forecasts import Scores, chunks, forecasts, points, single_rows, weighed
 from calib.numerics import Array, Indices
+from calib.numerics.cuts import equal_count_cuts, running_total
 from calib.sample import Sample
-
-MOST_BINS = 1_000_000
 
 
 class Bins(NamedTuple):
@@ -49,32 +49,36 @@ def binned(
         return merged(sample, count_starts(sample, bins))
     if strategy != "width":
         raise unknown("strategy", strategy, ("width", "count"))
-    f, y, w = sample.probabilities, sample.outcomes, sample.weights
-    index = (f * (bins * (1 + 2.0**-51))).astype(np.intp)  # the nudge: 0.29 * 100 rounds to just under 29
-    np.minimum(index, bins - 1, out=index)
-    weights = np.bincount(index, w)
-    held = weights > 0
-    expected, events = (np.bincount(index, v if w is None else v * w)[held] for v in (f, y))
-    weights = weights[held].astype(np.float64)
+    # Two cells per bin, one for each outcome, and one bin more for the score 1.
+    weights, expected = np.zeros((2, 2 * bins + 2))
+    for f, y, w in chunks(sample):
+        cells = (f * (bins * (1 + 2.0**-51))).astype(np.intp)  # the nudge: 0.29 * 100 rounds to just under 29
+        cells += cells
+        cells += y != 0
+        np.add.at(weights, cells, 1.0 if w is None else w)
+        np.add.at(expected, cells, f if w is None else f * w)
+    table = np.array([expected[::2] + expected[1::2], weights[1::2], weights[::2] + weights[1::2]])
+    table[:, -2] += table[:, -1]
+    expected, events, weights = table.take(table[2, :-1].nonzero()[0], axis=1)
     return Bins(expected / weights, events / weights, weights)
 
 
 def running_weight(sample: Sample) -> Array:
-    """The weight at or below each distinct score."""
-    return sample.shared("running weight", sample.pooled.weights.cumsum)
+    """The weight of the i lowest distinct scores, for i from 0 to all of them."""
+    weights = sample.pooled.weights
+    if single_rows(sample):
+        return np.arange(len(weights) + 1.0)
+    return sample.shared("running weight", lambda: running_total(weights))
 
 
 def count_starts(sample: Sample, bins: int) -> Indices:
-    """The first distinct score of each equal-count bin. Bin k ends once k / bins of the weight is reached."""
-    running = running_weight(sample)
-    starts = running.searchsorted(np.arange(bins) * running[-1] / bins) + 1
-    starts[0] = 0
-    return np.unique(starts[starts < len(running)])
+    """The first distinct score of each equal-count bin."""
+    return sample.shared(("count starts", bins), lambda: equal_count_cuts(running_weight(sample), bins)[:-1])
 
 
 def merged(sample: Sample, starts: Indices) -> Bins:
     """The bins that begin at these distinct scores."""
     f, rates, weights = points(sample)
-    expected, events = sample.shared("totals", lambda: (f * weights, rates * weights))
+    expected, events = (np.add.reduceat(weighed(sample, part), starts) for part in (f, rates))
     totals = np.add.reduceat(weights, starts)
-    return Bins(np.add.reduceat(expected, starts) / totals, np.add.reduceat(events, starts) / totals, totals)
+    return Bins(expected / totals, events / totals, totals)

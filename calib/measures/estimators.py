@@ -6,8 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from calib.calibrators.base import require_count, require_within
-from calib.measures.bins import MOST_BINS, binned, count_starts, merged, running_weight
-from calib.measures.forecasts import Scores, counted, forecasts
+from calib.measures.bins import binned, count_starts, merged, running_weight
+from calib.measures.forecasts import Scores, counted, forecasts, weighed
+from calib.numerics.cuts import nearest_cuts, running_total
+from calib.sample import Sample
+
+_AT_ONCE = 24
 
 
 def binned_ece(
@@ -56,24 +60,29 @@ def sweep_ece(
     """The equal-count binned error, with bins added one at a time for as long as their rates never decrease.
 
     >>> round(sweep_ece([0.2, 0.4, 0.6, 0.8], [0, 1, 0, 1], norm=1), 12)
-    0.2
+    0.1
     """
     require_within(norm, "norm", 1, 16)
-    require_count(most_bins, "most_bins", 1, MOST_BINS)
+    require_count(most_bins, "most_bins", 1, 10_000)
     sample = forecasts(scores, outcomes, sample_weight)
-    _, rates, weights = sample.pooled
-    events, running = (rates * weights).cumsum(), running_weight(sample)
-    best = count_starts(sample, 1)
-    for bins in range(2, most_bins + 1):
-        starts = count_starts(sample, bins)
-        ends = np.concatenate([starts[1:], [len(rates)]]) - 1
-        hits, totals = events[ends], running[ends]
-        hits[1:] -= hits[:-1]
-        totals[1:] -= totals[:-1]
-        # Cross-multiplied, with room for rounding, so that equal rates never count as a decrease.
-        if (hits[1:] * totals[:-1] < hits[:-1] * totals[1:] * (1 - 1e-10)).any():
+    return merged(sample, count_starts(sample, _most_increasing(sample, most_bins))).distance(norm)
+
+
+def _most_increasing(sample: Sample, most_bins: int) -> int:
+    running, events = running_weight(sample), running_total(weighed(sample, sample.pooled.rates))
+    first = 2
+    while first <= most_bins:
+        # One row per number of bins, padded with empty bins, whose NaN rates never count as a decrease.
+        bins = np.arange(first, min(first + _AT_ONCE, most_bins + 1))[:, None]
+        edges = np.zeros((len(bins), first + len(bins)), dtype=np.intp)
+        edges[:, 1:] = nearest_cuts(running, np.minimum(np.arange(1, edges.shape[1]) / bins, 1))
+        hits, totals = events[edges], running[edges]
+        with np.errstate(invalid="ignore"):
+            rates = (hits[:, 1:] - hits[:, :-1]) / (totals[:, 1:] - totals[:, :-1])
+        decreasing = (rates < np.fmax.accumulate(rates, axis=1) * (1 - 1e-10)).any(axis=1)
+        if decreasing.any():
+            return first + int(decreasing.argmax()) - 1
+        first += len(bins)
+        if np.isfinite(rates[-1]).sum() == len(running) - 1:  # every distinct score has its own bin
             break
-        best = starts
-        if len(best) == len(rates):
-            break
-    return merged(sample, best).distance(norm)
+    return first - 1

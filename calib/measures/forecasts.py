@@ -1,5 +1,6 @@
 """What every estimator and test starts from: a checked sample of probabilities, sorted once."""
 
+from collections.abc import Iterator
 from typing import TypeAlias
 
 import numpy as np
@@ -14,6 +15,8 @@ from calib.sample import Sample
 
 # An array of probabilities, to go with `outcomes`; or a Sample, whose sort is shared by all who are given it.
 Scores: TypeAlias = ArrayLike | Sample
+
+_CHUNK = 16_384
 
 
 def forecasts(scores: Scores, outcomes: ArrayLike | None, sample_weight: ArrayLike | None = None) -> Sample:
@@ -49,18 +52,37 @@ def points(sample: Sample) -> Pooled:
     return sample.shared("points", lambda: pooled._replace(scores=sample.scale.probabilities(pooled.scores)))
 
 
+def single_rows(sample: Sample) -> bool:
+    """Whether every distinct score has weight 1."""
+    return sample.weights is None and len(sample.pooled.scores) == len(sample)
+
+
+def weighed(sample: Sample, values: Array) -> Array:
+    """One value per distinct score, times its weight. It may be `values` itself."""
+    return values if single_rows(sample) else values * sample.pooled.weights
+
+
 def residuals(sample: Sample) -> Array:
     """The sum of y - f at each distinct score."""
-    f, rates, weights = points(sample)
-    sums: Array = sample.shared("residuals", lambda: (rates - f) * weights)
-    return sums
+    f, rates, _ = points(sample)
+    return weighed(sample, rates - f)
 
 
 def variances(sample: Sample) -> Array:
-    """The sum of f (1 - f) at each distinct score: the variance of `residuals` if the scores are right."""
-    f, _, weights = points(sample)
-    sums: Array = sample.shared("variances", lambda: (1 - f) * f * weights)
-    return sums
+    """The sum of f (1 - f) at each distinct score: the variance of its residual if the score is right."""
+    f = points(sample).scores
+    return weighed(sample, (1 - f) * f)
+
+
+def chunks(sample: Sample) -> Iterator[tuple[Array, Array, Array | None]]:
+    """Probabilities, outcomes and weights, few enough at a time for the work on them to stay in cache."""
+    for start in range(0, len(sample), _CHUNK):
+        rows = slice(start, start + _CHUNK)
+        yield (
+            sample.probabilities[rows],
+            sample.outcomes[rows],
+            None if sample.weights is None else sample.weights[rows],
+        )
 
 
 def if_calibrated(sample: Sample, rng: np.random.Generator) -> Sample:

@@ -11,13 +11,14 @@ from numpy.typing import ArrayLike
 from scipy.special import chdtrc, ndtr
 
 from calib.calibrators.base import require_count
-from calib.measures.bins import MOST_BINS, binned, count_starts
-from calib.measures.forecasts import Scores, counted, residuals, variances
+from calib.calibrators.histogram import MOST_BINS
+from calib.measures.bins import binned, count_starts
+from calib.measures.forecasts import Scores, chunks, counted, residuals, variances
 from calib.measures.scoring import platt_refit
 from calib.numerics import Array, logistic
 from calib.sample import Sample
 
-_TERMS = np.arange(1, 101)  # enough for the two Brownian series wherever the p-value is not 1 to rounding
+_TERMS = np.arange(1, 41)  # enough for the two Brownian series wherever the p-value is not 1 to rounding
 _SIGNS = (-1.0) ** (_TERMS - 1)
 
 
@@ -64,11 +65,12 @@ def spiegelhalter(scores: Scores, outcomes: ArrayLike | None = None) -> Evidence
     >>> round(spiegelhalter([0.1] * 100, [1] * 16 + [0] * 84).statistic, 9)
     2.0
     """
-    sample = counted(scores, outcomes)
-    f = sample.probabilities
-    lever = 1 - 2 * f
-    weighted = lever if sample.weights is None else lever * sample.weights
-    total, variance = (sample.outcomes - f).dot(weighted), (lever * weighted).dot(f * (1 - f))
+    total = variance = 0.0
+    for f, y, w in chunks(counted(scores, outcomes)):
+        lever = 0.5 - f
+        weighted = lever if w is None else lever * w
+        total += (y - f).dot(weighted)
+        variance += (lever * weighted).dot(f * (1 - f))
     z = _ratio(float(total), float(variance))
     return Evidence(z, math.erfc(abs(z) / math.sqrt(2)))
 
@@ -145,6 +147,8 @@ def _ratio(total: float, variance: float) -> float:
 
 def _standardised(totals: Array, spreads: Array) -> Array:
     """Each group's Z, leaving out groups that are certain and right: they test nothing."""
+    if spreads.min(initial=1.0) > 1e-100:
+        return np.asarray(totals / np.sqrt(spreads))
     held = (spreads > 0) | (totals != 0)
     with np.errstate(divide="ignore"):
         z: Array = totals[held] / np.sqrt(spreads[held])
@@ -159,4 +163,4 @@ def _excursion(sample: Sample) -> tuple[float, float]:
 
 def _series(weights: Array, multiples: Array, x: float) -> float:
     """sum of weights * P(Z > multiples * x): the reflection series, which keeps its precision in the tail."""
-    return 1.0 if x < 0.15 else min(float(weights.dot(ndtr(-multiples * x))), 1.0)
+    return 1.0 if x < 0.25 else min(float(weights.dot(ndtr(-multiples * x))), 1.0)

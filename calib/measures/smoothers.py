@@ -1,5 +1,7 @@
 """Estimates of calibration error from a smooth curve. Each takes (scores, outcomes), or a Sample alone."""
 
+import functools
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.fft import dct
@@ -7,7 +9,7 @@ from scipy.optimize import brentq
 
 from calib.calibrators.base import require_within
 from calib.measures.bins import Bins, count_starts, merged, running_weight
-from calib.measures.forecasts import Scores, forecasts, points
+from calib.measures.forecasts import Scores, chunks, forecasts, points
 from calib.numerics import Array, Indices
 from calib.sample import Sample
 
@@ -32,6 +34,7 @@ def smooth_ece(
     """
     series = dct(_residual_density(forecasts(scores, outcomes, sample_weight)), type=1)
 
+    @functools.cache
     def error_at(width: float) -> float:
         # The reflected kernel damps cosine k by exp(-(pi k width)^2 / 2).
         smoothed = np.abs(dct(series * np.exp(np.maximum(_DECAY * width**2, -100)), type=1))
@@ -40,23 +43,29 @@ def smooth_ece(
     if bandwidth is not None:
         require_within(bandwidth, "bandwidth", 0, 1e6)
         return error_at(bandwidth)
-    most = error_at(0.0)  # smoothing only lowers the error, so this brackets the fixed point
-    return most and error_at(brentq(lambda width: error_at(width) - width, 0, 1.001 * most, xtol=1e-9))
+    # Smoothing only lowers the error, down to the size of the mean residual: that brackets the fixed point.
+    least = abs(float(series[0])) / (2 * _CELLS)
+    most = error_at(least)
+    if most <= least * (1 + 1e-9):
+        return least
+    return float(brentq(lambda width: error_at(width) - width, least, most * (1 + 1e-9), xtol=1e-9))
 
 
 def _residual_density(sample: Sample) -> Array:
     """Each row's share of the mean residual, split between the two nearest grid points."""
-    position = sample.probabilities * _CELLS
-    cell = position.astype(np.intp)
-    position -= cell
-    gaps = sample.outcomes - sample.probabilities
-    if sample.weights is not None:
-        gaps *= sample.weights / sample.weights.mean()
-    upper = np.bincount(cell, gaps * position, _CELLS + 1)
-    grid = np.bincount(cell, gaps, _CELLS + 1) - upper
+    grid, upper = np.zeros((2, _CELLS + 1))
+    for f, y, w in chunks(sample):
+        position = f * _CELLS
+        cell = position.astype(np.intp)
+        position -= cell
+        gaps = y - f if w is None else (y - f) * w
+        np.add.at(grid, cell, gaps)
+        np.add.at(upper, cell, gaps * position)
+    grid -= upper
     grid[1:] += upper[:-1]
     grid[[0, -1]] *= 2  # a point on the boundary coincides with its reflection
-    return grid / len(sample)
+    grid /= len(sample) if sample.weights is None else sample.weights.sum()
+    return grid
 
 
 def ici(
@@ -81,12 +90,12 @@ def ici(
     groups = merged(sample, starts)
     running = running_weight(sample)
     # A window opens at a group's first score and closes once it holds the span.
-    below = np.where(starts > 0, running[starts - 1], 0.0)
-    ends = running.searchsorted(below + span * running[-1] * (1 - 1e-12))
+    ends = running.searchsorted(running[starts] + span * running[-1] * (1 - 1e-12)) - 1
     fits = ends < len(f)
     at = groups.scores[:, None]
     reach = np.maximum(at - f[starts[fits]], f[ends[fits]] - at).min(axis=1)
-    last = f[(running > (1 - span) * running[-1] * (1 + 1e-12)).argmax()]  # opens the window that ends the rows
+    # One more window ends at the highest score.
+    last = f[running.searchsorted((1 - span) * running[-1] * (1 + 1e-12), "right") - 1]
     reach = np.minimum(reach, np.maximum(groups.scores - last, f[-1] - groups.scores))
     return groups._replace(rates=_local_lines(groups, reach)).distance(1)
 

@@ -5,7 +5,7 @@ from calib.measures import binned, binned_ece, debiased_ece, ici, smooth_ece, sw
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("bins", [1, 7, 15, 60])
+@pytest.mark.parametrize("bins", [1, 5, 10, 30])
 def test_binned_estimators_match_calibre(forecast, bins):
     peer = pytest.importorskip("calibre.metrics")
     f, y = forecast
@@ -14,12 +14,37 @@ def test_binned_estimators_match_calibre(forecast, bins):
     assert binned_ece(f, y, bins, sample_weight=w) == pytest.approx(
         peer.expected_calibration_error(y, f, n_bins=bins, sample_weight=w)
     )
+    # calibre gives a score that straddles a cut to the lower bin, and we to the nearer, so none may straddle.
+    f = f + 1e-12 * np.arange(len(f))
     for norm in (1, 2):
         assert binned_ece(f, y, bins, strategy="count", norm=norm) == pytest.approx(
             peer.plugin_calibration_error(y, f, n_bins=bins, norm=norm)
         )
-        assert sweep_ece(f, y, norm=norm) == pytest.approx(peer.sweep_calibration_error(y, f, norm=norm))
     assert debiased_ece(f, y, bins) == pytest.approx(peer.debiased_calibration_error(y, f, n_bins=bins))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(5))
+def test_sweep_matches_calibre_where_every_bin_count_divides_the_rows(seed):
+    peer = pytest.importorskip("calibre.metrics")
+    f, v = np.random.default_rng(seed).random((2, 27_720))
+    y = (v < 0.4 + 0.1 * f).astype(float)
+    value, bins = peer.sweep_calibration_error(y, f, return_n_bins=True)
+    assert 1 < bins < 12
+    assert sweep_ece(f, y) == pytest.approx(value)
+
+
+def test_sweep_matches_a_loop_over_bin_counts(forecast):
+    f = forecast[0]
+    for y in (forecast[1], f + 0.02 * np.sin(1000 * f) > np.median(f)):
+        falls = (b for b in range(2, 201) if np.diff(binned(f, y, b, strategy="count").rates).min() < -1e-12)
+        bins = next(falls, 201) - 1
+        assert sweep_ece(f, y, most_bins=200) == pytest.approx(binned_ece(f, y, bins, strategy="count", norm=2))
+
+
+def test_a_heavy_tie_does_not_swallow_the_scores_beside_it():
+    f = np.repeat([0.1, 1.0], [5, 95])
+    assert binned(f, np.ones(100), strategy="count").weights.tolist() == [5, 95]
 
 
 @pytest.mark.parametrize(("bins", "published"), [(5, 0.0104), (20, 0.0144), (200, 0.0481)])
