@@ -46,6 +46,11 @@ def _sklearn_temperature(module: Any, q: np.ndarray, y: np.ndarray) -> object:
     return module._TemperatureScaling().fit(z, y).predict(z)
 
 
+def _calibre_temperature(module: Any, q: np.ndarray, y: np.ndarray) -> object:
+    both = np.column_stack([1 - q, q])
+    return module.TemperatureScaler().fit(both, y).transform(both)
+
+
 def _platt_binner(module: Any, q: np.ndarray, y: np.ndarray) -> object:
     peer = module.PlattBinnerCalibrator(len(q), _bins(q))
     peer.train_calibration(q, y)
@@ -87,7 +92,7 @@ PEERS: dict[str, dict[str, Run]] = {
     "temperature": {
         "sklearn.calibration": _sklearn_temperature,
         "probcal": _usual("TemperatureCalibrator", "predict_proba"),
-        "calibre": _usual("TemperatureScaler", "transform"),
+        "calibre": _calibre_temperature,
     },
     "histogram": {"probcal": _probcal_binned("HistogramBinningCalibrator")},
     "scaling_binning": {"probcal": _probcal_binned("ScalingBinningCalibrator"), "calibration": _platt_binner},
@@ -126,8 +131,7 @@ def _time(name: str, scores: str, sizes: Sequence[int], budget: float) -> Iterat
         calls = {
             module: functools.partial(run, q, y)
             for module, run in peers.items()
-            if size <= _MOST_PEER_ROWS
-            and per_row.get(module, 0.0) <= max(fastest, _MOST_PEER_SECONDS / size)
+            if size <= _MOST_PEER_ROWS and per_row.get(module, 0.0) <= max(fastest, _MOST_PEER_SECONDS / size)
         }
         times = race({"calib": functools.partial(_ours, name, q, y), **calls}, budget)
         ours = times.pop("calib")
