@@ -8,12 +8,19 @@ from pathlib import Path
 from calib.errors import require
 
 
+def require_writable(path: str | os.PathLike[str]) -> None:
+    """Refuse a path before the work that is to be written there is done."""
+    final = Path(path)
+    require(final.parent.is_dir(), f"cannot write {final}: the folder {final.parent} does not exist")
+    require(not final.is_dir(), f"cannot write {final}: it is a folder")
+    require(os.access(final.parent, os.W_OK), f"cannot write {final}: permission denied")
+
+
 @contextlib.contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a scratch path beside `path`, and move it into place if the block ends without an error."""
     final = Path(path)
-    require(final.parent.is_dir(), f"cannot write {final}: the folder {final.parent} does not exist")
-    require(not final.is_dir(), f"cannot write {final}: it is a folder")
+    require_writable(final)
     scratch = final.with_name(f".{final.name}.{os.getpid()}.part")
     try:
         yield scratch

@@ -10,6 +10,8 @@ from calib.gates.claims import (
     mean_below,
     mean_near,
     rate_above,
+    rate_at_least,
+    rate_at_most,
     rate_within,
 )
 from calib.gates.ledger import Ledger, Verdict
@@ -26,5 +28,7 @@ __all__ = [
     "mean_below",
     "mean_near",
     "rate_above",
+    "rate_at_least",
+    "rate_at_most",
     "rate_within",
 ]

@@ -91,11 +91,21 @@ def skip_unselected(ledger: Ledger, gate: str, cell: Cell) -> None:
         record(gate, cell, None, "its design was not selected")
 
 
-def learning(results: Results, design: str, method: str, error: float = FALSE_ALARMS) -> Claim:
-    """CE at the largest size is below CE at the smallest, replicate by replicate."""
-    small, large = min(results.experiment.sizes), max(results.experiment.sizes)
-    change = results.values(design, large, method) - results.values(design, small, method)
-    return mean_below(change, 0.0, error, f"no change in CE from n = {small:,} to {large:,}")
+def judge_learning(ledger: Ledger, results: Results, methods: Sequence[str]) -> None:
+    """On the published slope design, CE falls from the smallest size to the largest. Raw scores are the control."""
+    experiment = results.experiment
+    small, large = min(experiment.sizes), max(experiment.sizes)
+    slopes = [name for name, design in experiment.designs.items() if design == PUBLISHED["slope"]]
+    if not slopes:
+        skip_unselected(ledger, "learning", Cell("slope", large, "all"))
+        return
+    # With less, a method that learns little (one parameter, and the wrong one) could fail by chance.
+    enough = small <= 500 and large >= 8 * small and experiment.replicates >= 100
+    skip = None if enough else "needs 100 replicates, an n of at most 500, and another 8 times as large"
+    for method, record in [*((method, ledger.gate) for method in methods), ("raw", ledger.control)]:
+        change = results.values(slopes[0], large, method) - results.values(slopes[0], small, method)
+        claim = mean_below(change, 0.0, FALSE_ALARMS, f"no change in CE from n = {small:,} to {large:,}")
+        record("learning", Cell(slopes[0], large, method), claim, skip)
 
 
 def _constants(procedure: FitAndScore, design: Design) -> tuple[float, float]:

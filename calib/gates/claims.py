@@ -69,6 +69,20 @@ def rate_above(events: Array, rate: float, error: float) -> Claim:
     return Claim(count > high, count / trials, high / trials, basis, _rate(events))
 
 
+def rate_at_most(events: Array, rate: float, error: float) -> Claim:
+    """The share of ones is no higher than exact binomial noise around `rate` allows."""
+    above = rate_above(events, rate, 2 * error)
+    return above._replace(holds=not above.holds and not np.isnan(events).any())
+
+
+def rate_at_least(events: Array, rate: float, error: float) -> Claim:
+    """The share of ones is no lower than exact binomial noise around `rate` allows."""
+    low = binomial_band(rate, len(events), 2 * error)[0]
+    count, trials = int(np.nansum(events)), len(events)
+    basis = f"bottom of the exact binomial band around {rate:g}: {low} of {trials}"
+    return Claim(count >= low, count / trials, low / trials, basis, _rate(events))
+
+
 def margin(values: Array, error: float) -> float:
     """The one-sided Student margin of a mean at this error rate."""
     count = int((~np.isnan(values)).sum())

@@ -1,5 +1,6 @@
 """Put a map and a truth on common quadrature nodes, fine enough for exact integrals."""
 
+import functools
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,8 +12,7 @@ from calib.numerics import Array, panels
 
 # Bounds on roughness x width per panel. For a smooth map the rule's error is about the square of that.
 _SMOOTH_TOLERANCE = 1e-7
-_OPAQUE_TOLERANCE = 2e-7
-_OPAQUE_START = np.linspace(0, 1, 257)
+_OPAQUE_TOLERANCE = 3e-6
 _EVEN_POINTS = (np.arange(2**15) + 0.5) / 2**15
 _MOST_PANELS = 40_000
 
@@ -55,13 +55,19 @@ def resolve(design: Design, fitted: Any, points: Rule | None = None) -> Resolved
 
 
 def _resolve_opaque(design: Design, fitted: Map) -> Resolved:
-    rule = design.rule_on(np.union1d(design.base_rule.edges, _OPAQUE_START))
+    rule = _opaque_start(design)
     values = _evaluate(fitted, rule.scores)
     some = slice(None, None, -37)
     if np.abs(_evaluate(fitted, rule.scores[some]) - values[some]).max() > 1e-6:
         # Not a function of the score alone, so unequal weights would land on the wrong answers.
         return resolve(design, fitted, design.rule_at(_EVEN_POINTS))
     return _refine(Resolved(design, fitted, rule, values), _OPAQUE_TOLERANCE)
+
+
+@functools.lru_cache(maxsize=4)
+def _opaque_start(design: Design) -> Rule:
+    """Nodes under 1/1000 of the scores apart: a jump is always found, but a narrower spike can be missed."""
+    return design.rule_on(np.union1d(design.base_rule.edges, np.linspace(0, 1, 257)))
 
 
 def _refine(resolved: Resolved, tolerance: float) -> Resolved:

@@ -145,7 +145,7 @@ def _heat_map(heat: HeatMap) -> Axes:
 def _scale(axes: Axes, which: str, scale: AxisScale) -> None:
     axis = axes.xaxis if which == "x" else axes.yaxis
     if scale == "linear":
-        axis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 5, 10]))
     else:
         axes.set(**{f"{which}scale": scale})
         low, high = axes.get_xlim() if which == "x" else axes.get_ylim()

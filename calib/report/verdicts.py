@@ -9,7 +9,7 @@ from calib.report.parts import Block, Command, Section, Table
 from calib.simulation import Cell, Results
 from calib.simulation.supervisor import NOT_TRIED
 
-_MOST_GROUPS = 30
+_MOST_GROUPS = 18
 _MOST_LISTED = 20
 
 

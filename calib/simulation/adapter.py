@@ -61,7 +61,7 @@ class Convention:
     def __str__(self) -> str:
         return f"fit={self.fit}, predict={self.predict}, input={self.input}, column={self.column}"
 
-    def train(self, model: Any, scores: Array, outcomes: Array, **options: Any) -> Any:
+    def train(self, model: Any, scores: Array, outcomes: Array, weights: Array | None = None) -> Any:
         """Fit, and return the object that predicts. The arrays are passed as they are, not copied."""
         assert self.fit is not None
         assert self.input is not None
@@ -69,7 +69,7 @@ class Convention:
         for start in range(0, len(scores), step):
             rows = slice(start, start + step)
             call = model if self.fit == FUNCTION else getattr(model, self.fit)
-            extra = {name: values[rows] for name, values in options.items()}
+            extra = {} if weights is None else {"sample_weight": weights[rows].copy()}
             returned = call(INPUTS[self.input](scores[rows]), outcomes[rows], **extra)
             if self.fit == FUNCTION or (self._predictor(returned) and not isinstance(returned, np.ndarray)):
                 model = returned
@@ -147,8 +147,7 @@ class Foreign(Calibrator):
 
     def fit_map(self, sample: Sample) -> Map:
         convention = self.detect()
-        options = {} if sample.weights is None else {"sample_weight": sample.weights.copy()}
-        model = convention.train(self.build(), sample.scores.copy(), sample.outcomes.astype(int), **options)
+        model = convention.train(self.build(), sample.scores.copy(), sample.outcomes.astype(int), sample.weights)
         return Opaque(lambda scores: convention.probabilities(model, scores))
 
     def _probe(self) -> Convention:

@@ -9,8 +9,7 @@ from typing import Any
 from joblib import cpu_count
 
 from calib.errors import require
-from calib.simulation.task import Task
-from calib.simulation.worker import POLL_SECONDS, Worker, pack
+from calib.simulation.worker import POLL_SECONDS, Job, Worker, pack
 
 _WORTH_A_POOL = 1.5  # seconds of work left
 
@@ -35,10 +34,10 @@ class Backend(ABC):
     def has_room(self) -> bool: ...
 
     @abstractmethod
-    def submit(self, task: Task, tasks_left: int) -> None: ...
+    def submit(self, task: Job, tasks_left: int) -> None: ...
 
     @abstractmethod
-    def collect(self) -> list[tuple[Task, Any]]:
+    def collect(self) -> list[tuple[Any, Any]]:
         """Wait briefly, and return the tasks that ended, each with its rows or with Lost."""
 
     @abstractmethod
@@ -56,18 +55,18 @@ class Local(Backend):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._idle = [Worker(self.timeout) for _ in range(self.workers)]
-        self._busy: dict[Worker, Task] = {}
-        self._done: list[tuple[Task, Any]] = []
+        self._busy: dict[Worker, Job] = {}
+        self._done: list[tuple[Any, Any]] = []
         self._inline = self.jobs < 0 or self.jobs == 1
         self._durations: list[float] = []
 
     def has_room(self) -> bool:
         return bool(self._idle) and not self._done
 
-    def submit(self, task: Task, tasks_left: int) -> None:
+    def submit(self, task: Job, tasks_left: int) -> None:
         if self._inline and not task.foreign:
             start = time.perf_counter()
-            self._done.append((task, task.run()))
+            self._done.append((task, task.run(lambda: None)))
             if len(self._idle) + len(self._busy) > 1:
                 self._durations.append(time.perf_counter() - start)
                 self._inline = sum(self._durations) / len(self._durations) * tasks_left < _WORTH_A_POOL
@@ -77,7 +76,7 @@ class Local(Backend):
             self._busy[worker] = task
             worker.submit(packed)
 
-    def collect(self) -> list[tuple[Task, Any]]:
+    def collect(self) -> list[tuple[Any, Any]]:
         done, self._done = self._done, []
         if not done:
             wait([worker.future for worker in self._busy], POLL_SECONDS, FIRST_COMPLETED)

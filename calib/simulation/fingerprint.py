@@ -16,7 +16,8 @@ from calib.simulation.sources import OWN_PACKAGES, Sources
 
 
 class Fingerprint(NamedTuple):
-    digest: str  # the same on any machine with the same code
+    digest: str
+    code: str  # of the source files alone, and so the same on any machine that has them
     foreign: bool  # it runs code from outside calib
     certain: bool  # nothing outside the digest is known to bear on its results
 
@@ -33,8 +34,12 @@ class Fingerprinter:
         text = self._describe(value)
         foreign = sorted(name for name in self._modules if name.partition(".")[0] not in OWN_PACKAGES)
         codes = [self.sources.of(name) for name in sorted(self._modules)]
-        digest = hashlib.sha256(repr((text, [code.digest for code in codes])).encode()).hexdigest()[:32]
-        return Fingerprint(digest, bool(foreign), self._certain and all(code.certain for code in codes))
+        return Fingerprint(
+            _digest(text, codes),
+            _digest([code.digest for code in codes]),
+            bool(foreign),
+            self._certain and all(code.certain for code in codes),
+        )
 
     def _describe(self, value: Any) -> Any:
         if value is None or isinstance(value, bool | int | float | str | bytes | range | np.generic):
@@ -71,3 +76,7 @@ class Fingerprinter:
         if "<" in code.__qualname__:  # a lambda or a closure, which may have captured anything
             self._certain = False
         return f"{code.__module__}.{code.__qualname__}"
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]

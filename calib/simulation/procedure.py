@@ -1,5 +1,6 @@
 """What happens in one replicate, and where its random numbers come from."""
 
+import random
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,6 +15,13 @@ from calib.numerics import Array
 def generator(seed: int, replicate: int, stream: int = 0) -> np.random.Generator:
     """The random numbers of a replicate. They depend on nothing else, so every design shares them."""
     return np.random.Generator(np.random.PCG64(np.random.SeedSequence(seed, spawn_key=(replicate, stream))))
+
+
+def seed_globals(seed: int, replicate: int) -> None:
+    """Foreign code that draws from the global generators then depends on (seed, replicate) alone too."""
+    derived = int(generator(seed, replicate, stream=2_000_003).random() * 2**32)
+    np.random.seed(derived)  # noqa: NPY002
+    random.seed(derived)
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ _OUTSIDE_MODULES = frozenset({"subprocess", "socket", "requests", "httpx", "ctyp
 class Code(NamedTuple):
     digest: str
     certain: bool
+    variables: tuple[tuple[str, str], ...] = ()  # of the environment, where the source names them
 
 
 def environment() -> str:
@@ -62,8 +63,11 @@ class Sources:
         return Code(digest.hexdigest(), certain=True)
 
     def _follow(self, module: str) -> Code:
+        if module == "__main__":  # a script or a notebook, whose objects travel by value
+            return Code(module, certain=False)
         parts: dict[str, object] = {}
-        certain = module != "__main__" and (_path(module) is not None or module in sys.stdlib_module_names)
+        variables: set[tuple[str, str]] = set()
+        certain = _path(module) is not None or module in sys.stdlib_module_names
         waiting = [module]
         while waiting:
             name = waiting.pop()
@@ -83,8 +87,8 @@ class Sources:
                 tree = ast.parse(source)
                 waiting.extend(_imports(tree, name if path.stem == "__init__" else name.rpartition(".")[0]))
                 certain &= not any(map(_reaches_out, ast.walk(tree)))
-                parts[f"{name} variables"] = _variables(tree)
-        return Code(hashlib.sha256(repr(sorted(parts.items())).encode()).hexdigest(), certain)
+                variables.update(_variables(tree))
+        return Code(hashlib.sha256(repr(sorted(parts.items())).encode()).hexdigest(), certain, tuple(sorted(variables)))
 
 
 def _installed(path: Path) -> bool:
@@ -130,4 +134,4 @@ def _reaches_out(node: ast.AST) -> bool:
 def _variables(tree: ast.AST) -> list[tuple[str, str]]:
     """The environment variables that the source names, with their values."""
     texts = {node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)}
-    return sorted((name, value) for name, value in os.environ.items() if name in texts)
+    return [(name, value) for name, value in os.environ.items() if name in texts]

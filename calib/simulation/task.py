@@ -1,6 +1,5 @@
 """A block of replicates as a pure task."""
 
-import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -9,10 +8,9 @@ import numpy as np
 
 from calib.errors import OneOutcomeError
 from calib.numerics import Array
-from calib.simulation.procedure import Procedure, generator
+from calib.simulation.procedure import Procedure, seed_globals
 
 _ROWS_AT_ONCE = 200_000
-_GLOBAL_STREAM = 2_000_003
 
 
 class Failure(NamedTuple):
@@ -48,7 +46,7 @@ class Task:
     def blank(self, name: str) -> Rows:
         return Rows(np.full((len(self.replicates), len(self.procedure.measures(self.methods[name]))), np.nan))
 
-    def run(self, pulse: Callable[[], object] = lambda: None) -> dict[str, Rows]:
+    def run(self, pulse: Callable[[], object]) -> dict[str, Rows]:
         """Evaluate every method on the same data, calling `pulse` at each sign of progress."""
         results = {name: self.blank(name) for name in self.methods}
         step = max(1, min(64, _ROWS_AT_ONCE // self.n))
@@ -71,7 +69,7 @@ class Task:
         """The measures of the first method on the first replicate, letting any exception through."""
         method, replicate = next(iter(self.methods.values())), self.replicates[0]
         data = self.procedure.draw(self.design, self.n, self.seed, replicate)
-        self._seed_globals(replicate)
+        seed_globals(self.seed, replicate)
         values = self.procedure.evaluate(method, self.design, data)
         return dict(zip(self.procedure.measures(method), map(float, values), strict=True))
 
@@ -80,7 +78,7 @@ class Task:
             return
         method = self.methods[name]
         if name in self.foreign:
-            self._seed_globals(group[0])
+            seed_globals(self.seed, group[0])
         try:
             data = [drawn[replicate] for replicate in group]
             values = np.array(self.procedure.evaluate_many(method, self.design, data), dtype=np.float64)
@@ -95,9 +93,3 @@ class Task:
             else:
                 for replicate in group:
                     self._fill(rows, name, [replicate], drawn)
-
-    def _seed_globals(self, replicate: int) -> None:
-        """Foreign code that draws from the global generators still depends on (seed, replicate) alone."""
-        seed = int(generator(self.seed, replicate, _GLOBAL_STREAM).random() * 2**32)
-        np.random.seed(seed)  # noqa: NPY002
-        random.seed(seed)

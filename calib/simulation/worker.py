@@ -24,6 +24,10 @@ _ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL",
 
 
 class Job(Protocol):
+    @property
+    def foreign(self) -> object:
+        """True if it runs code from outside calib."""
+
     def run(self, pulse: Callable[[], object]) -> Any: ...
 
 

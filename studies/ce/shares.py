@@ -1,6 +1,5 @@
 """The share of the raw error that a method removes, and temperature's limit."""
 
-import math
 from collections.abc import Mapping
 
 from calib import Calibrator, calibrators
@@ -42,8 +41,9 @@ def judge_temperature(ledger: Ledger, results: Results, methods: Mapping[str, Ca
 def _under_half(results: Results, cell: Cell, published: list[str]) -> Claim:
     shares = {}
     for method in published:
-        share = removed(results, cell.design, cell.n, method)
-        shares[method] = Estimate(math.nan, math.nan) if share is None else Estimate.of(share)
+        values = removed(results, cell.design, cell.n, method)
+        assert values is not None  # the power design has error to remove
+        shares[method] = Estimate.of(values)
     weakest = min((method for method in published if method != "temperature"), key=lambda method: shares[method].mean)
     share, bound = shares[cell.method], shares[weakest].mean / 2
     return Claim(share.mean < bound, share.mean, bound, f"half the share that {weakest} removes", f"{share:.4f}")

@@ -1,0 +1,6 @@
+"""Does a calibrator calibrate, and did this commit make it worse?"""
+
+from calib.checking.outcome import CheckResult, Finding
+from calib.checking.suite import CHECKS, check
+
+__all__ = ["CHECKS", "CheckResult", "Finding", "check"]

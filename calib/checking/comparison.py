@@ -1,0 +1,78 @@
+"""Compare a cell's CE with a baseline's, replicate by replicate."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from calib.errors import require
+from calib.gates import margin
+from calib.numerics import Array
+from calib.simulation import Estimate
+
+ALARM_RATE = 0.01  # two-sided and over all cells, so chance alone gives "worse" half as often
+POWER = 0.95
+# A change smaller than this share of CE, plus this amount, is rounding or a solver's tolerance.
+_NEGLIGIBLE_SHARE, _NEGLIGIBLE = 0.005, 1e-6
+# The noisiest CE is that of a method with one parameter: a half-normal, with this sd over its mean.
+_WORST_SPREAD = math.sqrt(math.pi / 2 - 1)
+
+
+class Change(NamedTuple):
+    verdict: str  # worse, better or unchanged
+    before: float
+    after: float
+    difference: float
+    mcse: float
+    low: float
+    high: float
+    detectable: float  # the least relative rise in CE that would be caught with probability POWER
+    newly_failed: int
+
+
+def compare(before: Array, after: Array, cells: int) -> Change:
+    """The paired difference with its Student interval, Bonferroni-corrected for `cells`."""
+    differences = after - before
+    newly_failed = int((np.isnan(after) & ~np.isnan(before)).sum())
+    paired = ~np.isnan(differences)
+    old, new, change = Estimate.of(before[paired]), Estimate.of(after[paired]), Estimate.of(differences)
+    reach, floor = margin(differences, ALARM_RATE / 2 / cells), _NEGLIGIBLE_SHARE * old.mean + _NEGLIGIBLE
+    low, high = change.mean - reach, change.mean + reach
+    verdict = "worse" if low > floor or newly_failed else "better" if high < -floor else "unchanged"
+    detectable = math.nan
+    if old.mean > 0 and paired.sum() > 1:
+        # Unchanged code has no paired noise, but a regression would bring some: take the larger estimate.
+        seen = (reach + ndtri(POWER) * change.mcse + floor) / old.mean
+        detectable = max(float(seen), _detectable(old.mcse / old.mean, cells))
+    return Change(verdict, old.mean, new.mean, change.mean, change.mcse, low, high, detectable, newly_failed)
+
+
+def replicates_for(sensitivity: float, cells: int) -> int:
+    """The replicates that catch a rise in CE of this share in any one cell, with probability POWER.
+
+    >>> replicates_for(0.2, 14), replicates_for(0.1, 14)
+    (330, 690)
+    """
+    require(0.02 <= sensitivity <= 1, f"sensitivity must be from 0.02 to 1 (0.1 is 10% worse), not {sensitivity}")
+    count = (_z(cells) * _WORST_SPREAD * _paired_spread(sensitivity) / (sensitivity - _NEGLIGIBLE_SHARE)) ** 2
+    return max(100, 10 * math.ceil(count / 10))
+
+
+def _z(cells: int) -> float:
+    return float(ndtri(POWER) - ndtri(ALARM_RATE / 2 / cells))
+
+
+def _paired_spread(rise: float) -> float:
+    """sd(after - before) / sd(before) when added noise raises CE by this share.
+
+    The two then correlate at about 1 / (1 + rise)^2; the 1.1 covers the half-normal's lower correlation.
+    """
+    return math.sqrt(1.1 * (1 + (1 + rise) ** 2 - 2 / (1 + rise)))
+
+
+def _detectable(relative_mcse: float, cells: int) -> float:
+    rise = 1.0
+    for _ in range(100):
+        rise = min(_NEGLIGIBLE_SHARE + _z(cells) * relative_mcse * _paired_spread(rise), 10.0)
+    return rise

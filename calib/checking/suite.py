@@ -1,0 +1,168 @@
+"""The whole check: contracts, then gates, then the baseline."""
+
+import contextlib
+import dataclasses
+import inspect
+import os
+import re
+import shlex
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from calib.atomic import require_writable
+from calib.calibrators import CALIBRATORS, Calibrator
+from calib.checking import statistics
+from calib.checking.baseline import Baseline
+from calib.checking.comparison import replicates_for
+from calib.checking.inspection import INSPECTIONS, NOT_RUN, inspect_all
+from calib.checking.outcome import CheckResult, Finding
+from calib.checking.plan import DESIGNS, SENSITIVITY, SIZES, TARGET, Plan
+from calib.checking.subject import Subject
+from calib.errors import require, unknown
+from calib.gates.calibration import CONTROLS, RAW
+from calib.report.errors import portraits
+from calib.simulation import Cell, Convention, Experiment, Foreign, Local, Runner, replay
+
+CHECKS = (*INSPECTIONS, *statistics.STATISTICS, "baseline")
+_PLAIN_REPLICATES = 100
+_BESIDE = ("platt", "temperature", "isotonic", "streaming_isotonic", "nearly_isotonic", "auto")
+_BESIDE_REPLICATES = 25
+
+
+def check(
+    target: Any,
+    arguments: Mapping[str, Any] | None = None,
+    *,
+    convention: Mapping[str, Any] | None = None,
+    known: Mapping[str, str] | None = None,
+    baseline: str | os.PathLike[str] | None = None,
+    save_baseline: str | os.PathLike[str] | None = None,
+    sensitivity: float | None = None,
+    replicates: int | None = None,
+    seed: int | None = None,
+    jobs: int = -1,
+    timeout: float = 20.0,
+    curves: bool = False,
+    progress: bool = False,
+) -> CheckResult:
+    """Check a calibrator: a class, factory, unfitted instance, `fit(scores, outcomes) -> callable`, or its name.
+
+    `arguments` go to its constructor. `known` maps a check's name to the reason why it may fail. `sensitivity`
+    is the rise in CE that a saved baseline must catch (0.2 by default). `curves` keeps fitted curves for
+    `report()`. docs/checking.md describes each check.
+    """
+    method = _adapted(target, arguments, convention)
+    for name, reason in (known or {}).items():
+        if name not in CHECKS:
+            raise unknown("check", name, CHECKS)
+        require(str(reason).strip(), f"the known failure {name} needs a reason")
+    if save_baseline is not None:
+        require_writable(save_baseline)
+    earlier = None if baseline is None else Baseline.load(baseline)
+    plan = _plan(earlier, sensitivity, replicates, seed, saving=save_baseline is not None)
+    command = _command(method, plan.seed)
+    with Runner(Local(jobs=jobs, timeout=timeout), progress=progress, patience=1) as runner:
+        found, detected = inspect_all(method, runner.backend)
+        found = [f._replace(replay=f"{command} --replay {f.name}") if f.status == "fail" else f for f in found]
+        result = CheckResult(_name(target), command, detected, found)
+        if detected is None:
+            found += [Finding(name, "skipped", NOT_RUN) for name in statistics.STATISTICS]
+            found += [Finding("baseline", "skipped", NOT_RUN)] * (earlier is not None)
+            return result
+        stated = dataclasses.replace(method, convention=detected)
+        result.results = runner.run_all(_experiments(stated, plan, earlier, curves))
+    main = result.results["main"]
+    result.ledger = statistics.judge(main)
+    found += statistics.findings(main, result.ledger, lambda c, i: f"{command} --replay {c.design}/{c.n}/{i}")
+    if earlier is not None:
+        result.changes = earlier.changes(Baseline.of(earlier.plan, result.results.get("baseline", main)))
+        found.append(statistics.against_baseline(result.changes))
+    result.findings = [_declared(finding, known or {}) for finding in found]
+    if save_baseline is not None:
+        same_file = baseline is not None and Path(baseline).resolve() == Path(save_baseline).resolve()
+        if not (same_file and result["baseline"].status == "fail"):  # a regression must not erase its evidence
+            Baseline.of(plan, main).save(save_baseline)
+    return result
+
+
+def replay_one(
+    target: Any, arguments: Mapping[str, Any], convention: Mapping[str, Any], what: str, seed: int
+) -> dict[str, float]:
+    """Run one contract check, or the replicate "design/n/index", in this process. Exceptions pass through."""
+    method = _adapted(target, arguments, convention)
+    if what in INSPECTIONS:
+        INSPECTIONS[what](Subject(method, lambda: None))
+        return {}
+    match = re.fullmatch(r"(.+)/(\d+)/(\d+)", what)
+    if match is None:
+        raise unknown("check", what, [*INSPECTIONS, "or design/n/replicate"])
+    experiment = Plan(2, seed).experiment({TARGET: method})
+    return replay(experiment, Cell(match[1], int(match[2]), TARGET), int(match[3]))
+
+
+def _adapted(target: Any, arguments: Mapping[str, Any] | None, convention: Mapping[str, Any] | None) -> Foreign:
+    """Even one of ours is checked from outside, through its public fit and predict."""
+    if isinstance(target, str) and target in CALIBRATORS:
+        target = f"calib:{CALIBRATORS[target].__name__}"
+    method = Foreign(target=target, arguments=dict(arguments or {}), convention=Convention.of(convention or {}))
+    with contextlib.redirect_stdout(sys.stderr):  # importing it may print
+        method.validate()
+    return method
+
+
+def _plan(
+    earlier: Baseline | None, sensitivity: float | None, replicates: int | None, seed: int | None, saving: bool
+) -> Plan:
+    require(sensitivity is None or replicates is None, "give a sensitivity or a number of replicates, not both")
+    require(replicates is None or replicates >= 2, f"replicates must be at least 2, not {replicates}")
+    if sensitivity is not None or (saving and earlier is None and replicates is None):
+        replicates = replicates_for(SENSITIVITY if sensitivity is None else sensitivity, len(DESIGNS) * len(SIZES))
+    if earlier is None:
+        plan = Plan(replicates or _PLAIN_REPLICATES, seed or 0)
+    else:
+        plan = Plan(earlier.plan.replicates, earlier.plan.seed)
+        require(seed in (None, plan.seed), f"the baseline was drawn with seed {plan.seed}, not {seed}")
+        require(
+            (replicates or 0) <= plan.replicates,
+            f"this needs {replicates} replicates and the baseline has {plan.replicates}; "
+            "save it again with the same option, from a commit that you trust",
+        )
+    plan.experiment({TARGET: RAW["raw"]})  # refuses a size past the limits now, before any work
+    return plan
+
+
+def _experiments(method: Calibrator, plan: Plan, earlier: Baseline | None, curves: bool) -> dict[str, Experiment]:
+    main = plan.experiment({TARGET: method, **RAW, **CONTROLS})
+    beside = {TARGET: method, **RAW, **{name: CALIBRATORS[name]() for name in _BESIDE}}
+    experiments = {"main": main, "beside": plan.experiment(beside, _BESIDE_REPLICATES)}
+    if earlier is not None and earlier.plan != plan:
+        experiments["baseline"] = earlier.plan.experiment({TARGET: method})
+    if curves:
+        experiments["portraits"] = portraits(main, [TARGET], min(plan.sizes))
+    return experiments
+
+
+def _declared(finding: Finding, known: Mapping[str, str]) -> Finding:
+    if finding.name in known and finding.status == "fail":
+        return finding._replace(status="known", detail=f"{known[finding.name]} ({finding.detail})")
+    if finding.name in known and finding.status == "pass":
+        return finding._replace(status="trait", detail="declared as a known failure, but it passes")
+    return finding
+
+
+def _name(target: Any) -> str:
+    if isinstance(target, str):
+        return target
+    code = target if inspect.isclass(target) or inspect.isroutine(target) else type(target)
+    return f"{code.__module__}:{code.__qualname__}"
+
+
+def _command(method: Foreign, seed: int) -> str:
+    words = ["calib", "check", _name(method.target)]
+    for name, value in method.arguments.items():
+        words += ["--arg", f"{name}={value!r}"]
+    for name, value in vars(method.convention).items():
+        words += ["--convention", f"{name}={value}"] * (value != getattr(Convention(), name))
+    return shlex.join(words + ["--seed", str(seed)] * bool(seed))

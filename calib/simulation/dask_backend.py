@@ -1,0 +1,141 @@
+"""Run tasks on a Dask cluster. Each runs in a guarded process beside its Dask worker, as it would locally."""
+
+import contextlib
+import logging
+import multiprocessing
+import threading
+import time
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from calib.errors import InputError, require
+from calib.simulation.backends import Backend
+from calib.simulation.fingerprint import Fingerprinter
+from calib.simulation.task import Task
+from calib.simulation.worker import POLL_SECONDS, Job, Lost, Worker, pack
+
+_TASKS_PER_THREAD = 2  # one running, and one waiting for it
+
+
+@dataclass(eq=False, kw_only=True)
+class Dask(Backend):
+    """Uses the scheduler at `address`; or scales `cluster` (from dask-jobqueue, say) to `jobs` workers; or
+    starts `jobs` workers on loopback. It gives up after `wait` seconds without a scheduler or a worker.
+    """
+
+    address: str | None = None
+    cluster: Any = None
+    wait: float = 10.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(self.address is None or self.cluster is None, "give an address or a cluster, not both")
+        require(self.wait > 0, f"wait must be a positive number of seconds, not {self.wait}")
+        try:
+            import distributed
+        except ImportError:
+            raise InputError('this needs the dask extra: pip install ".[dask]" in a clone') from None
+        self._dask: Any = distributed
+        self._client: Any = None
+        self._open = contextlib.ExitStack()
+        self._flying: dict[Any, Job] = {}
+        self._run = uuid.uuid4().hex
+        self._fingerprint = Fingerprinter()
+        self._threads, self._counted, self._staffed = 1, 0.0, 0.0
+
+    def has_room(self) -> bool:
+        return len(self._flying) < _TASKS_PER_THREAD * max(1, self._threads)
+
+    def submit(self, task: Job, tasks_left: int) -> None:
+        assert isinstance(task, Task)
+        if self._client is None:
+            self._connect()
+        packed = pack(_Verified(task, _digests(task, self._fingerprint)))
+        self._flying[self._client.submit(_guarded, packed, self._run, self.timeout, pure=False)] = task
+
+    def collect(self) -> list[tuple[Any, Any]]:
+        if self._flying:
+            with contextlib.suppress(TimeoutError, self._dask.client.FuturesCancelledError):
+                self._dask.wait(list(self._flying), POLL_SECONDS, "FIRST_COMPLETED")
+            self._count_threads()
+        return [(self._flying.pop(future), self._answer(future)) for future in list(self._flying) if future.done()]
+
+    def close(self) -> None:
+        self._flying, self._client = {}, None
+        self._open.close()
+
+    def _connect(self) -> None:
+        where = self.address
+        if self.cluster is not None:
+            where = self._open.enter_context(self.cluster)
+            self.cluster.scale(self.workers)
+        elif where is None:
+            loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": logging.CRITICAL}
+            local = self._dask.LocalCluster(n_workers=self.workers, threads_per_worker=1, **loopback)
+            where = self._open.enter_context(local)
+        try:
+            client = self._dask.Client(where, timeout=self.wait, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"cannot reach a Dask scheduler at {self.address}: {error}") from None
+        self._client = self._open.enter_context(client)
+        self._staffed = time.monotonic()
+
+    def _count_threads(self) -> None:
+        if (now := time.monotonic()) > self._counted + 1:
+            self._counted = now
+            try:
+                self._threads = sum(self._client.nthreads().values()) if self._client.status == "running" else 0
+            except OSError:
+                self._threads = 0
+            if self._threads:
+                self._staffed = now
+            require(now < self._staffed + self.wait, f"the Dask cluster has had no workers for {self.wait:g} s")
+
+    def _answer(self, future: Any) -> Any:
+        try:
+            return future.result()
+        except self._dask.KilledWorker:
+            return Lost("its Dask worker died")
+        except InputError:
+            raise
+        except Exception as error:
+            raise InputError(f"the Dask cluster cannot run calib: {type(error).__name__}: {error}") from None
+
+
+def _digests(task: Task, fingerprint: Fingerprinter) -> dict[str, str]:
+    parts = {"calib, NumPy, SciPy or the design": (task.procedure, task.design), **task.methods}
+    return {name: fingerprint(part).code for name, part in parts.items()}
+
+
+_here = Fingerprinter()  # in a guarded process, which lasts one run
+
+
+@dataclass(frozen=True)
+class _Verified:
+    """A task that runs only where the code is the same as on the machine that sent it."""
+
+    task: Task
+    digests: dict[str, str]
+    foreign: bool = True
+
+    def run(self, pulse: Callable[[], object]) -> Any:
+        for name, digest in _digests(self.task, _here).items():
+            require(self.digests[name] == digest, f"a Dask worker has another version of {name}")
+        return self.task.run(pulse)
+
+
+_guards: dict[int, tuple[str, Worker]] = {}  # by thread, on a Dask worker
+
+
+def _guarded(packed: bytes, run: str, timeout: float) -> Any:
+    # Dask's workers are daemons, which may not start processes. This child ends with its parent regardless.
+    multiprocessing.current_process().daemon = False
+    owner, worker = _guards.get(threading.get_ident(), ("", None))
+    if worker is None or owner != run:  # a new run imports the calibrator afresh
+        if worker is not None:
+            worker.close()
+        worker = Worker(timeout)
+        _guards[threading.get_ident()] = run, worker
+    return worker.run(packed)

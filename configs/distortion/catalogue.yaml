@@ -1,0 +1,27 @@
+# Every design in this folder.
+defaults:
+  - slope
+  - power
+  - identity
+  - overconfident
+  - underconfident
+  - shifted
+  - rare_event
+  - rebalanced
+  - van_fleet
+  - few_levels
+  - rounded
+  - deep_saturated
+  - deep_power
+  - deep_log
+  - square
+  - root
+  - stairs
+  - kink
+  - steps
+  - wave
+  - dip
+  - hump
+  - label_noise
+  - double_counted
+  - nearly_calibrated

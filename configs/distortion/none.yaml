@@ -1,0 +1,2 @@
+# No design: for a study that brings its own, such as the arena with study.random_designs.
+{}
