@@ -85,7 +85,7 @@ def test_venn_abers_equals_two_refits_for_each_score(draw, seed, decimals, power
     w = 1 + weighted * (np.arange(50) % 3)
 
     def refit(point, label):
-        scores, group = np.unique([*q, point], return_inverse=True)
+        _, group = np.unique([*q, point], return_inverse=True)
         totals = np.bincount(group, [*w, 1])
         return isotonic_regression(np.bincount(group, [*(w * y), label]) / totals, weights=totals).x[group[-1]]
 

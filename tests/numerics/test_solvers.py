@@ -8,8 +8,9 @@ from scipy import optimize, special
 
 from calib.numerics import expit, logit, softplus
 from calib.numerics.chunks import CHUNK, in_chunks
+from calib.numerics.cuts import equal_count_cuts, running_total
 from calib.numerics.logistic import Prior, fit_centred, fit_logistic, fit_shift
-from calib.numerics.pooling import equal_count_edges, pool
+from calib.numerics.pooling import pool
 from calib.numerics.search import Locator
 
 FLOATS = st.floats(allow_nan=False, allow_infinity=False) | st.sampled_from([-0.0, 0.0, 5e-324, -5e-324, 1.0])
@@ -58,8 +59,8 @@ def test_pooling_equals_a_dictionary_of_totals(rows, weighted):
 
 def test_equal_count_runs_equal_pandas_quantile_bins_and_ignore_the_unit_of_weight():
     expected = np.append(0, np.bincount(pd.qcut(np.arange(120), 8, labels=False)).cumsum())
-    assert_array_equal(equal_count_edges(np.ones(120), 8), expected)
-    assert_array_equal(equal_count_edges(np.full(35, 0.1), 10), equal_count_edges(np.ones(35), 10))
+    assert_array_equal(equal_count_cuts(running_total(np.ones(120)), 8), expected)
+    assert_array_equal(*(equal_count_cuts(running_total(np.full(35, unit)), 10) for unit in (0.1, 1.0)))
 
 
 def test_a_fit_with_a_prior_equals_scipys_minimum_and_curvature():

@@ -1,0 +1,2 @@
+peer_betacal:
+  _target_: betacal.BetaCalibration

@@ -1,0 +1,2 @@
+peer_calibre_centered_isotonic:
+  _target_: calibre.CenteredIsotonicCalibrator

@@ -1,0 +1,2 @@
+peer_calibre_nearly_isotonic:
+  _target_: calibre.NearlyIsotonicCalibrator

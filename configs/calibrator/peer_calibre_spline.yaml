@@ -1,0 +1,2 @@
+peer_calibre_spline:
+  _target_: calibre.SplineCalibrator

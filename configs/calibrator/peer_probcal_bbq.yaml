@@ -1,0 +1,2 @@
+peer_probcal_bbq:
+  _target_: probcal.BBQCalibrator

@@ -1,0 +1,2 @@
+peer_probcal_beta:
+  _target_: probcal.BetaCalibrator

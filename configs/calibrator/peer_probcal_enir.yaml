@@ -1,0 +1,2 @@
+peer_probcal_enir:
+  _target_: probcal.ENIRCalibrator

@@ -1,0 +1,2 @@
+peer_probcal_spline:
+  _target_: probcal.SplineCalibrator

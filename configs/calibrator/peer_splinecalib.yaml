@@ -1,0 +1,2 @@
+peer_splinecalib:
+  _target_: splinecalib.SplineCalib

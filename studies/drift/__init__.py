@@ -1,0 +1,5 @@
+"""How well calibrators follow a truth that moves."""
+
+from studies.drift.study import DriftStudy
+
+__all__ = ["DriftStudy"]
