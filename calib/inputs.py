@@ -12,6 +12,7 @@ from calib.numerics import Array
 # Codings in which the positive label is beyond doubt. In 1/2 it is not.
 POSITIVE_LABELS = frozenset({"1", "1.0", "+1", "true", "t", "yes", "y", "positive", "pos"})
 NEGATIVE_LABELS = frozenset({"0", "0.0", "-1", "-1.0", "false", "f", "no", "n", "negative", "neg"})
+_NEGLIGIBLE = 1e-50  # a weight this far below the largest counts as zero
 
 
 def as_rows(
@@ -28,17 +29,20 @@ def as_rows(
     if w.min() <= 0:
         require(w.min() == 0, f"weight {float(w.min())!r} at position {int(w.argmin())} is negative")
         require(w.max() > 0, "every weight is zero")
-        return q[w > 0], y[w > 0], w[w > 0]
-    return q, y, w
+    largest = float(w.max())
+    if not 1e-100 < largest < 1e100:  # sums and squares would leave the range of a float
+        w, largest = w / largest, 1.0
+    held = w > largest * _NEGLIGIBLE
+    return (q, y, w) if held.all() else (q[held], y[held], w[held])
 
 
 def as_numbers(values: ArrayLike, what: str) -> Array:
     """A contiguous 1-D float64 array of finite numbers. It may share memory with the input."""
-    column = _column(values, what)
+    column = as_column(values, what)
     require(column.dtype.kind not in "cmM", f"{what}s must be real numbers, not {column.dtype.name}")
     try:
         numbers = np.ascontiguousarray(column, dtype=np.float64)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{what}s must be numbers: {error}") from None
     finite = np.isfinite(numbers)
     if not finite.all():
@@ -49,14 +53,12 @@ def as_numbers(values: ArrayLike, what: str) -> Array:
 
 def as_outcomes(values: ArrayLike) -> Array:
     """Outcomes as 0.0 and 1.0, from 0/1, -1/1, booleans, yes/no or true/false."""
-    column = _column(values, "outcome")
+    column = as_column(values, "outcome")
     if column.dtype.kind in "biuf":
-        positive = column == 1
+        positive: Array = column == 1
         if np.count_nonzero(positive) == np.count_nonzero(column):
             return positive.astype(np.float64)
-    labels, codes = np.unique(
-        column if column.dtype.kind in "iuf" else column.astype(str), return_inverse=True
-    )
+    labels, codes = np.unique(column if column.dtype.kind in "iuf" else column.astype(str), return_inverse=True)
     words = [str(label).strip().lower() for label in labels]
     known = set(words) <= POSITIVE_LABELS | NEGATIVE_LABELS
     if not known or {"0", "-1"} <= {word.removesuffix(".0") for word in words}:
@@ -71,7 +73,8 @@ def _is_missing(label: Any) -> bool:
     return str(label) in {"None", "<NA>", "", str(math.nan)}
 
 
-def _column(values: ArrayLike, what: str) -> Array:
+def as_column(values: ArrayLike, what: str) -> Array:
+    """One value per row, of any type, from a sequence or a table of one column."""
     require(not np.ma.is_masked(values), f"some {what}s are masked; leave those rows out")
     try:
         column = np.asarray(values)
@@ -83,3 +86,6 @@ def _column(values: ArrayLike, what: str) -> Array:
         hint = "; pass the positive class's column" if column.shape[1:] == (2,) else ""
         raise InputError(f"{what}s must be one column, not shape {column.shape}{hint}")
     return column
+
+
+_column = as_column

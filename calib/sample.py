@@ -13,9 +13,11 @@ from calib.errors import OneOutcomeError
 from calib.inputs import as_rows
 from calib.maps import PROBABILITY, Scale
 from calib.numerics import Array
+from calib.numerics.chunks import in_chunks
 from calib.numerics.pooling import Blocks, Pooled, isotonic_blocks, pool
 
 T = TypeVar("T")
+_CLEAR = 1e-4  # a parabola through closer points would lose over half its digits
 _MOST_REPEATS = 1e12  # every very large float is a whole number, without being a count
 
 
@@ -31,9 +33,7 @@ class Sample:
     _shared: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @staticmethod
-    def of(
-        scores: ArrayLike, outcomes: ArrayLike, weights: ArrayLike | None = None, scale: str = "auto"
-    ) -> "Sample":
+    def of(scores: ArrayLike, outcomes: ArrayLike, weights: ArrayLike | None = None, scale: str = "auto") -> "Sample":
         """Check a user's input and settle its scale."""
         q, y, w = as_rows(scores, outcomes, weights)
         return Sample(q, y, w, Scale.of(q, w, scale))
@@ -83,7 +83,7 @@ class Sample:
 
     @cached_property
     def logits(self) -> Array:
-        return self.scale.logits(self.scores)
+        return in_chunks(self.scale.logits, self.scores)
 
     @cached_property
     def probabilities(self) -> Array:
@@ -91,9 +91,10 @@ class Sample:
 
     @cached_property
     def shows_curvature(self) -> bool:
-        """Whether there are three distinct logits or more."""
+        """Whether some logit is clear of both the least and the greatest, by more than rounding noise."""
         z = self.logits
-        return bool(((z > z.min()) & (z < z.max())).any())
+        low, high = float(z.min()), float(z.max())
+        return bool(((z > low + _CLEAR * (1 + abs(low))) & (z < high - _CLEAR * (1 + abs(high)))).any())
 
     @cached_property
     def pooled(self) -> Pooled:
@@ -110,8 +111,11 @@ class Sample:
 
     def looks_flipped(self) -> bool:
         """Whether score and outcome are negatively correlated, at the one-sided 1% level."""
-        covariance = self.mean(self.probabilities * (self.outcomes - self.rate))
-        if covariance >= 0 or np.ptp(self.probabilities) == 0:
+        q = self.probabilities
+        events = self.outcomes if self.weights is None else self.outcomes * self.weights
+        if q.dot(events) >= self.mean(q) * events.sum() or np.ptp(q) == 0:
             return False
-        spread = self.mean((self.probabilities - self.mean(self.probabilities)) ** 2)
-        return covariance * math.sqrt(len(self)) < -2.326 * math.sqrt(spread * self.rate * (1 - self.rate))
+        q = (q - self.mean(q)) / np.ptp(q)
+        covariance = self.mean(q * (self.outcomes - self.rate))
+        spread = math.sqrt(self.mean(q * q) * self.rate * max(1 - self.rate, 0.0))
+        return covariance * math.sqrt(self.size) < -2.326 * spread

@@ -16,6 +16,7 @@ from calib.numerics import Array
 from calib.sample import Sample
 
 # What a method promises of its map: nothing, never to decrease, or to keep distinct scores distinct too.
+# Those built on Platt's line promise it unless the fitted rows slope downwards.
 Order: TypeAlias = Literal["none", "increasing", "strict"]
 State = TypeVar("State")
 
@@ -71,6 +72,11 @@ class Calibrator(ABC):
         self.scale_.check(checked)
         return checked
 
+    def score(self, scores: ArrayLike, outcomes: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Minus the Brier score, so that more is better: scikit-learn's searches use it by default."""
+        sample = Sample(*as_rows(scores, outcomes, sample_weight))
+        return -sample.mean((self.predict(sample.scores) - sample.outcomes) ** 2)
+
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
 
@@ -118,9 +124,7 @@ class StreamingCalibrator(Calibrator, Generic[State]):
     def _learn(self, sample: Sample) -> None:
         self._advance(None, sample, self.batch_size)
 
-    def partial_fit(
-        self, scores: ArrayLike, outcomes: ArrayLike, sample_weight: ArrayLike | None = None
-    ) -> Self:
+    def partial_fit(self, scores: ArrayLike, outcomes: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Learn from one more batch, which may hold one outcome only. The first batch fixes the scale."""
         self.validate()
         if self.__sklearn_is_fitted__():

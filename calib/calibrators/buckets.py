@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from calib.calibrators.base import StreamingCalibrator, require_count, require_within
+from calib.errors import require
 from calib.maps import Scale
 from calib.numerics import Array
 from calib.sample import Sample
@@ -43,6 +44,7 @@ class BucketCalibrator(StreamingCalibrator[Rates]):
 
     def update(self, state: Rates | None, sample: Sample, batch_size: int) -> Rates:
         if state is not None:
+            require(len(state.rates) == self.buckets, "`buckets` has changed since the first batch; fit again")
             return self._stream(state, sample, batch_size)
         fresh = Rates(centres(self.buckets), np.zeros(self.buckets, dtype=bool), sample.scale)
         key = ("rates", self.buckets, self.blend, batch_size)
@@ -51,28 +53,29 @@ class BucketCalibrator(StreamingCalibrator[Rates]):
     def _stream(self, state: Rates, sample: Sample, batch_size: int) -> Rates:
         rows = batch_size * max(1, _MOST_CELLS // self.buckets)
         for start in range(0, len(sample), rows):
-            state = self._blend(state, *self._tally(sample[start : start + rows], batch_size))
+            state = self._blend(state, *self._tally(sample, slice(start, start + rows), batch_size))
         return state
 
-    def _tally(self, sample: Sample, batch_size: int) -> tuple[Array, Array]:
+    def _tally(self, sample: Sample, rows: slice, batch_size: int) -> tuple[Array, Array]:
         """Events and weight, each with shape (batches, buckets)."""
-        cells = (sample.probabilities * self.buckets).astype(np.intp)
-        np.minimum(cells, self.buckets - 1, out=cells)
-        firsts = np.arange(0, -(-len(sample) // batch_size) * self.buckets, self.buckets)
-        cells += firsts.repeat(min(batch_size, len(sample)))[: len(sample)]
-        cells *= 2
-        cells += sample.outcomes != 0
-        tally = np.bincount(cells, sample.weights, 2 * len(firsts) * self.buckets).reshape(
-            -1, self.buckets, 2
-        )
-        return tally[..., 1], tally[..., 0] + tally[..., 1]
+        cells = (sample.probabilities[rows] * self.buckets).clip(0, self.buckets - 1).astype(np.intp)
+        size = -(-len(cells) // batch_size) * self.buckets
+        if size > self.buckets:
+            cells += np.arange(0, size, self.buckets).repeat(batch_size)[: len(cells)]
+        weights = None if sample.weights is None else sample.weights[rows]
+        events = sample.outcomes[rows] if weights is None else sample.outcomes[rows] * weights
+        shape = (-1, self.buckets)
+        return np.bincount(cells, events, size).reshape(shape), np.bincount(cells, weights, size).reshape(shape)
 
     def _blend(self, state: Rates, events: Array, weights: Array) -> Rates:
         # rate <- (1 - gain) rate + gain * batch rate, unrolled over the batches.
         present = weights > 0
-        visits = present.cumsum(axis=0) + state.reached
-        gain = np.where(visits == 1, 1.0, self.blend) * present
-        kept = (1 - gain)[::-1].cumprod(axis=0)[::-1]
+        gain = present * float(self.blend)
+        fresh = (present.any(axis=0) > state.reached).nonzero()[0]
+        gain[present.argmax(axis=0)[fresh], fresh] = 1.0
+        kept = np.multiply.accumulate(1 - gain[::-1])[::-1]
         gain[:-1] *= kept[1:]
-        rates = kept[0] * state.rates + (gain * events / np.where(present, weights, 1)).sum(axis=0)
-        return Rates(np.minimum(rates, 1.0), visits[-1] > 0, state.scale)
+        gain *= events / (weights + ~present)
+        reached = state.reached.copy()
+        reached[fresh] = True
+        return Rates(np.minimum(kept[0] * state.rates + gain.sum(axis=0), 1.0), reached, state.scale)

@@ -10,7 +10,8 @@ from calib.errors import require, unknown
 from calib.inputs import as_numbers
 from calib.maps import PROBABILITY, Scale, Steps
 from calib.numerics import Array, Indices
-from calib.numerics.pooling import equal_count_edges, run_means
+from calib.numerics.cuts import equal_count_cuts, running_total
+from calib.numerics.pooling import run_means
 from calib.sample import Sample
 
 _STRATEGIES = ("count", "width")
@@ -50,7 +51,7 @@ class HistogramBinning(Calibrator):
         if self.strategy == "width":
             return _rates_between(np.arange(1, bins) / bins, sample.scale, sample)
         scores, rates, weights = sample.pooled
-        runs = equal_count_edges(weights, bins)
+        runs = equal_count_cuts(running_total(weights), bins)
         return Steps(cuts_between(scores, runs), run_means(rates, weights, runs))
 
 

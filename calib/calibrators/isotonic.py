@@ -22,9 +22,7 @@ class IsotonicCalibrator(Calibrator):
 
     def fit_map(self, sample: Sample) -> Linear:
         blocks = sample.isotonic
-        return sample.shared(
-            "isotonic map", lambda: block_map(sample.pooled.scores, blocks.edges, blocks.rates)
-        )
+        return sample.shared("isotonic map", lambda: block_map(sample.pooled.scores, blocks.edges, blocks.rates))
 
 
 def block_map(scores: Array, edges: Indices, rates: Array) -> Linear:

@@ -48,6 +48,4 @@ class NearlyIsotonicCalibrator(BucketCalibrator):
             np.greater(left, right, out=inner)
             t -= self.step_size * (2 * (t - rates) + self.penalty * (after - before))
             np.minimum(np.maximum(t, 0.0, out=t), 1.0, out=t)
-        return [
-            Linear(centres(self.buckets), v, state.scale) for v, state in zip(t.T.copy(), states, strict=True)
-        ]
+        return [Linear(centres(self.buckets), v, state.scale) for v, state in zip(t.T.copy(), states, strict=True)]

@@ -8,7 +8,7 @@ import numpy as np
 from calib.calibrators.base import Calibrator, require_within
 from calib.errors import require
 from calib.maps import Logistic
-from calib.numerics.logistic import fit_logistic
+from calib.numerics.logistic import fit_shift
 from calib.sample import Sample
 
 
@@ -37,8 +37,7 @@ class PriorCorrection(Calibrator):
 
     def fit_map(self, sample: Sample) -> Logistic:
         if self.base_rate is None and self.training_rate is None:
-            ones = np.ones((1, len(sample)))
-            shift = fit_logistic(ones, sample.outcomes, sample.weights, offset=sample.logits).coefficients[0]
+            shift = fit_shift(sample.logits, sample.rate, sample.weights)
         else:
             require(
                 sample.scale.kind != "margin",

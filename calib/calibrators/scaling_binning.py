@@ -8,7 +8,8 @@ from calib.calibrators.base import Calibrator, require_count
 from calib.calibrators.histogram import MOST_BINS, cuts_between, default_bins
 from calib.calibrators.platt import PlattScaling
 from calib.maps import Steps
-from calib.numerics.pooling import equal_count_edges, run_means
+from calib.numerics.cuts import equal_count_cuts, running_total
+from calib.numerics.pooling import run_means
 from calib.sample import Sample
 
 
@@ -33,7 +34,7 @@ class ScalingBinning(Calibrator):
 
     def fit_map(self, sample: Sample) -> Steps:
         scores, _, weights = sample.pooled
-        runs = equal_count_edges(weights, self.bins or default_bins(sample))
+        runs = equal_count_cuts(running_total(weights), self.bins or default_bins(sample))
         means = run_means(PlattScaling().fit_map(sample)(scores), weights, runs)
         # Means of equal outputs can differ in the last place, in either direction.
         rising = means[-1] >= means[0]

@@ -8,11 +8,13 @@ from calib.calibrators.base import Calibrator, require_count, require_within
 from calib.calibrators.platt import PlattScaling
 from calib.maps import Logistic, Spline
 from calib.numerics import Array
-from calib.numerics.pooling import Pooled, equal_count_edges, run_means
+from calib.numerics.cuts import equal_count_cuts, running_total
+from calib.numerics.pooling import Pooled, run_edges, run_means
 from calib.numerics.smoothing import fit_smooth
 from calib.sample import Sample
 
-_CELLS = np.arange(32) / 32  # between one knot and the next
+_CELLS = np.arange(24) / 24  # between one knot and the next
+_EVEN_CELLS = np.arange(128) / 128  # across all the knots, since those in the tails are far apart
 _CLOSEST = 1e-3  # least gap between knots, as a share of their range
 
 
@@ -22,7 +24,7 @@ class SplineCalibrator(Calibrator):
 
     It minimises the summed log loss plus penalty / 2 times the integral of f''^2. By default the marginal
     likelihood sets the penalty, so the fit stays near Platt's line until the data call for a bend.
-    Rows are pooled in 32 cells between one knot and the next, each at its mean logit.
+    Rows are first pooled in a few hundred narrow cells, each at its mean logit.
 
     >>> fitted = SplineCalibrator().fit([0.1, 0.5, 0.9] * 400, [1, 1, 1, 0, 1, 1, 0, 1, 0, 0, 0, 0] * 100)
     >>> fitted.predict([0.1, 0.5, 0.9]).round(2).tolist()
@@ -54,7 +56,7 @@ class SplineCalibrator(Calibrator):
 
 def _quantile_knots(z: Array, weights: Array, count: int) -> Array:
     """The two extremes and the quantiles between, less any that would crowd a neighbour."""
-    first, *inner, last = z[np.minimum(equal_count_edges(weights, count - 1), len(z) - 1)].tolist()
+    first, *inner, last = z[np.minimum(equal_count_cuts(running_total(weights), count - 1), len(z) - 1)].tolist()
     knots, gap = [first], max(_CLOSEST * (last - first), 1e-6)
     for knot in inner:
         if knots[-1] + gap < knot < last - gap:
@@ -65,6 +67,7 @@ def _quantile_knots(z: Array, weights: Array, count: int) -> Array:
 def _cells(rows: Pooled, knots: Array) -> Pooled:
     z, rates, weights = rows
     lows = (knots[:-1, None] + np.diff(knots)[:, None] * _CELLS).ravel()
-    runs = np.unique(np.append(z.searchsorted(lows), [0, len(z)]))
+    lows = np.sort(np.append(lows, knots[0] + (knots[-1] - knots[0]) * _EVEN_CELLS))
+    runs = run_edges(z.searchsorted(lows), len(z))
     totals = np.add.reduceat(weights, runs[:-1])
     return Pooled(run_means(z, weights, runs), run_means(rates, weights, runs), totals)

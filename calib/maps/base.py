@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from calib.errors import InputError, unknown
+from calib.errors import InputError, require, unknown
 from calib.numerics import Array
 
 NO_BREAKPOINTS: Array = np.empty(0)
@@ -34,6 +34,9 @@ class Stored:
         fields = {field.name: _encode(getattr(self, field.name)) for field in dataclasses.fields(self)}
         return {"type": self.tag, **fields}
 
+    def verify(self) -> None:
+        """Raise InputError if fields read from outside do not fit together."""
+
 
 def _encode(value: Any) -> Any:
     if isinstance(value, Stored):
@@ -45,15 +48,28 @@ def _encode(value: Any) -> Any:
 
 def from_dict(data: Any) -> Any:
     """The inverse of `Stored.to_dict`. It builds registered kinds only, and runs no code from the data."""
+    try:
+        return _decode(data)
+    except InputError:
+        raise
+    except (TypeError, ValueError, AttributeError, OverflowError) as error:
+        raise InputError(f"the stored map is damaged: {error}") from None
+
+
+def _decode(data: Any) -> Any:
     if isinstance(data, list):
-        return tuple(from_dict(item) for item in data)
+        return tuple(_decode(item) for item in data)
     if not isinstance(data, dict):
         return data
     if "array" in data:
-        return np.array(data["array"], dtype=np.float64)
+        array = np.array(data["array"], dtype=np.float64)
+        require(np.isfinite(array).all(), "the stored map holds numbers that are not finite")
+        return array
     if data.get("type") not in _KINDS:
         raise unknown("kind of map", data.get("type"), _KINDS)
-    return _KINDS[data["type"]](**{key: from_dict(value) for key, value in data.items() if key != "type"})
+    stored = _KINDS[data["type"]](**{key: _decode(value) for key, value in data.items() if key != "type"})
+    stored.verify()
+    return stored
 
 
 class Map(Stored, ABC):

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from calib.errors import require
 from calib.maps.base import NO_BREAKPOINTS, Stored
 from calib.numerics import Array
 from calib.numerics.search import Locator
@@ -44,9 +45,9 @@ class Polynomial(Basis, tag="polynomial"):
 
     def combine(self, coefficients: Array, z: Array) -> Array:
         *lower, highest = coefficients.tolist()
-        combined = np.full(len(z), highest)
+        combined: Array = highest if lower else np.full(len(z), highest)
         for coefficient in reversed(lower):
-            combined *= z
+            combined = combined * z
             combined += coefficient
         return combined
 
@@ -86,6 +87,9 @@ class Spline(Basis, tag="spline"):
     @property
     def joins(self) -> Array:
         return self.knots
+
+    def verify(self) -> None:
+        require(len(self.knots) > 1 and (np.diff(self.knots) > 0).all(), "a spline's knots must increase")
 
     def roughness(self) -> Array:
         """The matrix S for which b' S b is the integral of f''(z)^2."""

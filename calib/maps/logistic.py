@@ -2,10 +2,14 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from calib.errors import require
 from calib.maps.base import Map
 from calib.maps.bases import Basis, Polynomial
 from calib.maps.scale import PROBABILITY, Scale
 from calib.numerics import Array, expit
+from calib.numerics.chunks import in_chunks
 
 
 @dataclass(eq=False)
@@ -17,7 +21,14 @@ class Logistic(Map, tag="logistic"):
     basis: Basis = Polynomial()  # noqa: RUF009 (immutable)
 
     def __call__(self, scores: Array) -> Array:
+        return in_chunks(self._evaluate, scores)
+
+    def _evaluate(self, scores: Array) -> Array:
         return expit(self.basis.combine(self.coefficients, self.scale.logits(scores)))
+
+    def verify(self) -> None:
+        wanted = len(self.basis.columns(np.zeros(1)))
+        require(self.coefficients.shape == (wanted,), f"the map needs {wanted} coefficients")
 
     @property
     def breakpoints(self) -> Array:

@@ -4,9 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from calib.errors import require
 from calib.maps.base import Map
 from calib.maps.scale import PROBABILITY, Scale
 from calib.numerics import Array
+from calib.numerics.chunks import in_chunks
+from calib.numerics.search import Locator
+
+_JUST_UNDER_1 = 1 - 2.0**-52
 
 
 @dataclass(eq=False)
@@ -23,21 +28,60 @@ class _Piecewise(Map):
     def breakpoints(self) -> Array:
         return self.knots
 
+    def _require_sound(self, values: int) -> None:
+        require(len(self.values) == values > 0, "the map's knots and values do not match in number")
+        require((self.knots[1:] > self.knots[:-1]).all(), "the map's knots must strictly increase")
+        require(self.values.min() >= 0 and self.values.max() <= 1, "the map's values must be in [0, 1]")
+
 
 class Steps(_Piecewise, tag="steps"):
-    """values[i] from knots[i - 1] up to, but not including, knots[i]: one more value than knots."""
+    """values[i] from knots[i - 1] up to, but not including, knots[i]: one more value than knots.
+
+    >>> Steps(np.array([0.5]), np.array([0.1, 0.9]))(np.array([0.4, 0.5])).tolist()
+    [0.1, 0.9]
+    """
 
     def __call__(self, scores: Array) -> Array:
-        return self.values.take(self.knots.searchsorted(self.scale.probabilities(scores), side="right"))
+        locate = Locator(self.knots)
+        return in_chunks(lambda part: self.values.take(locate(self.scale.probabilities(part))), scores)
+
+    def verify(self) -> None:
+        self._require_sound(len(self.knots) + 1)
 
 
 class Linear(_Piecewise, tag="linear"):
-    """Straight lines through (knots[i], values[i]), flat beyond the ends. Knots strictly increase."""
+    """Straight lines through (knots[i], values[i]), flat beyond the ends. Knots strictly increase.
+
+    Unlike `np.interp`, it never rounds past a knot's value, and knots may be subnormal or huge.
+
+    >>> Linear(np.array([0.0, 0.5]), np.array([0.0, 1.0]))(np.array([0.25, 0.75])).tolist()
+    [0.5, 1.0]
+    """
 
     def __call__(self, scores: Array) -> Array:
-        x, knots = self.scale.probabilities(scores), self.knots
-        if -1e-290 < knots[0] < 1e-290:
-            # Knots a subnormal distance apart would give an infinite slope. Scaling by 2^k is exact.
-            x, knots = x * 2.0**128, knots * 2.0**128
-        values: Array = np.interp(x, knots, self.values)
-        return values
+        knots, values = self.knots, self.values
+        low, high = float(knots[0]), float(knots[-1])
+        if high - low == np.inf and 0 not in knots:  # the piece across zero may be too wide for a float
+            at = int(knots.searchsorted(0.0))
+            middle = Linear(knots[at - 1 : at + 1] / 2, values[at - 1 : at + 1])(np.zeros(1))
+            knots, values = np.insert(knots, at, 0.0), np.insert(values, at, middle)
+        widths, rises = np.empty((2, len(knots)))
+        np.subtract(knots[1:], knots[:-1], out=widths[:-1])
+        np.subtract(values[1:], values[:-1], out=rises[:-1])
+        widths[-1], rises[-1] = 1.0, 0.0
+        locate = Locator(knots[1:])
+
+        def evaluate(part: Array) -> Array:
+            x = self.scale.probabilities(part).clip(low, high)
+            piece = locate(x)
+            x -= knots.take(piece)
+            x /= widths.take(piece)
+            np.minimum(x, _JUST_UNDER_1, out=x)  # makes up for a rise that was rounded away from zero
+            x *= rises.take(piece)
+            x += values.take(piece)
+            return x
+
+        return in_chunks(evaluate, scores)
+
+    def verify(self) -> None:
+        self._require_sound(len(self.knots))

@@ -1,14 +1,17 @@
 """What a score means: a probability, a logit, or a margin in arbitrary units."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from calib.errors import InputError, unknown
+from calib.errors import InputError, require, unknown
 from calib.maps.base import Stored
 from calib.numerics.links import HALF_ULP, Array, expit, logit
 
 SCALES = ("auto", "probability", "logit", "margin")
+_LARGEST_LOGIT = 1e30  # its powers stay finite
+_ROUNDING = 1e-6  # share of their range by which probabilities may have been rounded out of [0, 1]
 
 
 @dataclass(frozen=True)
@@ -31,18 +34,23 @@ class Scale(Stored, tag="scale"):
             raise unknown("scale", kind, SCALES)
         if kind == "logit":
             return Scale(kind)
-        low, high = scores.min(), scores.max()
-        if kind == "margin" or (kind == "auto" and (low < 0 or high > 1)):
-            size = float(max(-low, high)) or 1.0  # divided out first, so that squares cannot overflow
+        low, high = float(scores.min()), float(scores.max())
+        # Probabilities that were rounded just out of range are refused below, and not mistaken for margins.
+        if kind == "margin" or (kind == "auto" and max(-low, high - 1) > _ROUNDING * min(high - low, 1)):
+            size = max(-low, high) or 1.0  # divided out first, so that squares cannot overflow
             centre = float(np.average(scores / size, weights=weights))
             spread = float(np.sqrt(np.average((scores / size - centre) ** 2, weights=weights)))
-            return Scale("margin", centre * size, spread * size if high > low else size)
+            return Scale("margin", centre * size, (spread * size if high > low else 0.0) or size)
         if low < 0 or high > 1:
             PROBABILITY.check(scores)
         if low > HALF_ULP:
             return PROBABILITY
         least = float(scores.min(where=scores > 0, initial=1.0))
         return Scale(floor=min(HALF_ULP, max(least / 2, 5e-324)))
+
+    def verify(self) -> None:
+        sound = math.isfinite(self.centre) and 0 < self.unit < math.inf and 0 < self.floor < 1
+        require(self.kind in SCALES[1:] and sound, f"the stored scale is not valid: {self}")
 
     def check(self, scores: Array) -> None:
         """Refuse scores that cannot be on this scale."""
@@ -57,7 +65,8 @@ class Scale(Stored, tag="scale"):
         """The scores as finite logits."""
         if self.kind == "probability":
             return logit(scores, self.floor)
-        return (scores - self.centre) / self.unit
+        with np.errstate(over="ignore"):
+            return ((scores - self.centre) / self.unit).clip(-_LARGEST_LOGIT, _LARGEST_LOGIT)
 
     def probabilities(self, scores: Array) -> Array:
         """The scores as numbers in [0, 1]."""

@@ -3,6 +3,7 @@
 import numpy as np
 
 from calib.numerics.links import Array, Indices
+from calib.numerics.pooling import run_edges
 
 
 def running_total(values: Array) -> Array:
@@ -16,7 +17,7 @@ def running_total(values: Array) -> Array:
 def nearest_cuts(running: Array, shares: Array) -> Indices:
     """For each share in (0, 1], the number of points whose weight is nearest to that share of the total."""
     targets = shares * running[-1]
-    cuts = running.searchsorted(targets)
+    cuts: Indices = running.searchsorted(targets)
     # The factor keeps a point that straddles a target evenly from being placed by rounding.
     cuts -= running[cuts - 1] + running[cuts] > targets * (2 + 2e-11)
     return cuts
@@ -28,5 +29,4 @@ def equal_count_cuts(running: Array, bins: int) -> Indices:
     >>> equal_count_cuts(running_total(np.array([1.0, 1.0, 5.0, 1.0])), 3).tolist()
     [0, 2, 3, 4]
     """
-    cuts = nearest_cuts(running, np.arange(1, bins) / bins)
-    return np.array(list(dict.fromkeys([0, *cuts.tolist(), len(running) - 1])))
+    return run_edges(nearest_cuts(running, np.arange(1, bins) / bins), len(running) - 1)

@@ -15,7 +15,7 @@ HALF_ULP = 2.0**-54
 
 def expit(z: Array) -> Array:
     """1 / (1 + exp(-z))."""
-    out: Array = np.maximum(z, -709.0)
+    out: Array = z.clip(-709.0, 709.0)
     np.negative(out, out=out)
     np.exp(out, out=out)
     out += 1.0
@@ -26,8 +26,8 @@ def expit(z: Array) -> Array:
 def logit(q: Array, floor: float = HALF_ULP) -> Array:
     """ln(q / (1 - q)), finite at 0 and 1: q is taken as at least `floor`, and 1 - q as at least 2^-54."""
     out: Array = np.subtract(1.0, q)
-    np.maximum(out, HALF_ULP, out=out)
-    np.divide(np.maximum(q, floor), out, out=out)
+    out.clip(HALF_ULP, 1.0, out=out)
+    np.divide(q.clip(floor, 1.0), out, out=out)
     np.log(out, out=out)
     return out
 

@@ -1,15 +1,18 @@
 """Penalised logistic regression on a few columns, by Newton's method."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg.lapack import dposv
+from scipy.optimize import brentq
 
-from calib.numerics.links import Array, softplus
+from calib.numerics.chunks import CHUNK, in_chunks
+from calib.numerics.links import Array, expit, logit, softplus
 
-_CHUNK = 16_384  # rows at a time, so that temporaries stay in cache
-_TOLERANCE = 1e-11  # Newton decrement per unit weight; the step that follows squares the error
+_TOLERANCE = 1e-10  # Newton decrement per unit weight; the step that follows squares the error
 _MAX_STEPS = 100
+_BOLDEST_GUESS = 7.0  # largest logit in a start; further out there is too little curvature to come back
 
 
 class Prior(NamedTuple):
@@ -32,49 +35,67 @@ def fit_logistic(
     outcomes: Array,
     weights: Array | None = None,
     *,
-    offset: Array | None = None,
     prior: Prior | None = None,
     start: Array | None = None,
 ) -> LogisticFit:
-    """Minimise the log loss of expit(b @ columns + offset).
+    """Minimise the log loss of expit(b @ columns).
 
     `columns` has shape (k, n); `outcomes` may be rates of pooled rows. Separable data ends with finite
     coefficients, and a column of zeros keeps its starting coefficient.
+
+    >>> fit_logistic(np.ones((1, 4)), np.array([1.0, 0.0, 0.0, 0.0])).coefficients.round(4).tolist()
+    [-1.0986]
     """
-    problem = _Problem(columns, outcomes, weights, offset, prior)
-    if start is None:
-        start = problem.rough_start()
-    tolerance = _TOLERANCE * (len(outcomes) if weights is None else float(weights.sum()))
-    coefficients = start
+    problem = _Problem(columns, 2 * outcomes - 1, weights, prior)
+    total = len(outcomes) if weights is None else float(weights.sum())
+    coefficients = problem.rough_start(total) if start is None else start
     score, information = problem.derivatives(coefficients)
     for steps in range(1, _MAX_STEPS + 1):  # noqa: B007
         step = solve(information, score)
-        decrement = float(score.dot(step))
-        if decrement < tolerance:
-            coefficients = coefficients + step
+        decrement, moved = float(score.dot(step)), coefficients + step
+        if decrement < _TOLERANCE * total:
+            # A long last step comes from a nearly singular Hessian, and may be rounding noise.
+            if step.dot(step) < 1e-4 or problem.loss(moved) <= problem.loss(coefficients):
+                coefficients = moved
             break
-        score, information = problem.derivatives(coefficients + step)
-        if score.dot(step) < -0.05 * decrement:  # went well past the minimum on this line
+        score, information = problem.derivatives(moved)
+        if score.dot(step) < -0.05 * min(decrement, total):  # went well past the minimum on this line
             loss = problem.loss(coefficients)
-            while problem.loss(coefficients + step) > loss:
+            while problem.loss(moved) > loss:
                 step = step / 2
-            score, information = problem.derivatives(coefficients + step)
-        coefficients = coefficients + step
+                moved = coefficients + step
+            score, information = problem.derivatives(moved)
+        coefficients = moved
     return LogisticFit(coefficients, information, steps)
 
 
-def fit_centred(
-    columns: Array, outcomes: Array, weights: Array | None = None, prior: Prior | None = None
-) -> Array:
+def fit_centred(columns: Array, outcomes: Array, weights: Array | None = None, prior: Prior | None = None) -> Array:
     """The coefficients for an intercept (the first column, all ones) and others, which it overwrites.
 
-    Those are measured from their first value, so a constant column becomes zeros and gets no slope.
+    Those are measured from a typical value, so a constant column becomes zeros and gets no slope.
     """
-    origin = columns[1:, 0].copy()
+    few = columns[1:, :: len(outcomes) // 7 + 1].tolist()
+    origin = np.array([sorted(values)[len(values) // 2] for values in few])
     columns[1:] -= origin[:, None]
     coefficients = fit_logistic(columns, outcomes, weights, prior=prior).coefficients
     coefficients[0] -= coefficients[1:].dot(origin)
     return coefficients
+
+
+def fit_shift(logits: Array, rate: float, weights: Array | None = None) -> float:
+    """The maximum-likelihood intercept with the slope fixed at 1: it makes the mean prediction `rate`.
+
+    The root is bracketed, because Newton's method has no curvature to go by where all scores saturate.
+    """
+    wanted = float(logit(np.array([rate]), 5e-324)[0])
+
+    def surplus(shift: float) -> float:  # on the logit scale, where it is close to a straight line
+        mean = np.average(in_chunks(lambda part: expit(part + shift), logits), weights=weights)
+        return float(logit(np.array([mean]), 5e-324)[0]) - wanted
+
+    low, high = float(logits.min()), float(logits.max())
+    slack = 1 + 1e-9 * max(-low, high)
+    return float(brentq(surplus, wanted - high - slack, wanted - low + slack, xtol=1e-11, maxiter=2_000))
 
 
 def log_loss(logits: Array, outcomes: Array, weights: Array | None = None) -> float:
@@ -94,33 +115,37 @@ def solve(information: Array, score: Array) -> Array:
 
 class _Problem(NamedTuple):
     columns: Array
-    outcomes: Array
+    signs: Array  # 2 y - 1
     weights: Array | None
-    offset: Array | None
     prior: Prior | None
 
     def rows(self, rows: slice) -> "_Problem":
-        weights, offset = (None if part is None else part[rows] for part in (self.weights, self.offset))
-        return _Problem(self.columns[:, rows], self.outcomes[rows], weights, offset, None)
+        weights = None if self.weights is None else self.weights[rows]
+        return _Problem(self.columns[:, rows], self.signs[rows], weights, None)
 
-    def rough_start(self) -> Array:
-        """Zero, or for many rows the fit to a thinned copy, unless that copy is close to separable."""
-        if len(self.outcomes) > 4 * _CHUNK:
-            thin = self.rows(slice(None, None, 17))
-            columns = np.ascontiguousarray(thin.columns)
-            fit = fit_logistic(columns, thin.outcomes, thin.weights, offset=thin.offset, prior=self.prior)
+    def rough_start(self, total: float) -> Array:
+        """For many rows the fit to a thinned copy, unless that is close to separable, and else a guess."""
+        if len(self.signs) > 4 * CHUNK:
+            columns, signs, weights, _ = self.rows(slice(None, None, 17))
+            fit = fit_logistic(np.ascontiguousarray(columns), (signs + 1) / 2, weights, prior=self.prior)
             if fit.steps <= 12:
                 return fit.coefficients
-        return np.zeros(len(self.columns))
+        return np.zeros(len(self.columns)) if self.prior else self._discriminant(total)
 
-    def logits(self, coefficients: Array) -> Array:
-        logits: Array = coefficients.dot(self.columns)
-        if self.offset is not None:
-            logits += self.offset
-        return logits
+    def _discriminant(self, total: float) -> Array:
+        """Fisher's linear discriminant, which is Newton's first step rescaled and usually saves two more."""
+        score, gram = _moments(self.columns, self.signs, self.weights, self.weights)
+        step = 2 * solve(gram, score)
+        unexplained, mean_sign = 1 - float(score.dot(step)) / (2 * total), float(score[0]) / total
+        if not unexplained > 1e-3:
+            return step
+        guess = step / unexplained
+        if abs(gram[0, 0] - total) < 1e-9 * total and abs(mean_sign) < 1:  # there is an intercept
+            guess[0] += 2 * (math.atanh(mean_sign) - mean_sign / (1 - mean_sign**2))
+        return guess if np.abs(guess.dot(self.columns)).max() < _BOLDEST_GUESS else step
 
     def loss(self, coefficients: Array) -> float:
-        loss = log_loss(self.logits(coefficients), self.outcomes, self.weights)
+        loss = log_loss(coefficients.dot(self.columns), (self.signs + 1) / 2, self.weights)
         if self.prior is not None:
             gap = coefficients - self.prior.mean
             loss += float(gap @ self.prior.precision @ gap) / 2
@@ -128,23 +153,29 @@ class _Problem(NamedTuple):
 
     def derivatives(self, coefficients: Array) -> tuple[Array, Array]:
         """The score (minus the gradient of the loss) and the Hessian."""
-        n = len(self.outcomes)
-        if n > _CHUNK:
-            parts = [self.rows(slice(i, i + _CHUNK)).derivatives(coefficients) for i in range(0, n, _CHUNK)]
+        n = len(self.signs)
+        if n > CHUNK:
+            parts = [self.rows(slice(i, i + CHUNK)).derivatives(coefficients) for i in range(0, n, CHUNK)]
             score, information = (np.sum(terms, axis=0) for terms in zip(*parts, strict=True))
         else:
-            p = self.logits(coefficients)
-            p *= 0.5
-            np.tanh(p, out=p)  # cannot overflow, unlike exp
-            p *= 0.5
-            p += 0.5
-            residual, variance = self.outcomes - p, p - p * p
+            # t = 2 p - 1, by tanh, which cannot overflow: y - p = (sign - t) / 2, p (1 - p) = (1 - t^2) / 4.
+            t = (coefficients / 2).dot(self.columns)
+            np.tanh(t, out=t)
+            residual = self.signs - t
+            variance = np.subtract(1.0, np.square(t, out=t), out=t)
             if self.weights is not None:
-                residual *= self.weights
                 variance *= self.weights
-            score = self.columns.dot(residual)
-            information = np.vecdot((self.columns * variance)[:, None], self.columns)
+            score, information = _moments(self.columns, residual, self.weights, variance)
+            score, information = score / 2, information / 4
         if self.prior is not None:
             score = score - self.prior.precision @ (coefficients - self.prior.mean)
             information = information + self.prior.precision
         return score, information
+
+
+def _moments(columns: Array, residuals: Array, weights: Array | None, variances: Array | None) -> tuple[Array, Array]:
+    """X (w r) and X diag(v) X'."""
+    scaled = columns if variances is None else columns * variances
+    # A matrix product only pays from about five columns.
+    products = np.vecdot(scaled[:, None], columns) if len(columns) < 5 else scaled @ columns.T
+    return columns.dot(residuals if weights is None else residuals * weights), products

@@ -7,6 +7,8 @@ from scipy.optimize import isotonic_regression
 
 from calib.numerics.links import Array, Indices
 
+_ONE = np.uint64(1)
+
 
 class Pooled(NamedTuple):
     """Distinct scores in increasing order, with the outcome rate and the total weight at each."""
@@ -26,28 +28,43 @@ class Blocks(NamedTuple):
 
 def pool(scores: Array, outcomes: Array, weights: Array | None = None) -> Pooled:
     """One row per distinct score. Outcomes are 0 or 1; scores that differ at all stay apart."""
-    if weights is None and scores.min() >= 0:
-        # The bits of a non-negative float sort as it does, and its free sign bit makes room for the
-        # outcome. Sorting those keys is three times as fast as argsort.
-        keys = scores.view(np.uint64) << np.uint64(1)
-        keys |= outcomes != 0
-        keys.sort()
-        outcomes = (keys & np.uint64(1)).view(np.int64).astype(np.float64)
-        keys >>= np.uint64(1)
-        scores = keys.view(np.float64)
-    else:
-        order = np.argsort(scores, kind="stable")
-        scores, outcomes = scores[order], outcomes[order]
-        weights = None if weights is None else weights[order]
-    distinct = scores[1:] != scores[:-1]
+    if (scores[1:] < scores[:-1]).any():
+        if weights is None:
+            scores, outcomes = _sort_unweighted(scores, outcomes != 0)
+        else:
+            order = np.argsort(scores, kind="stable")
+            scores, outcomes, weights = scores[order], outcomes[order], weights[order]
+    distinct = np.ones(len(scores) + 1, dtype=bool)
+    np.not_equal(scores[1:], scores[:-1], out=distinct[1:-1])
     if distinct.all():
         return Pooled(scores, outcomes, np.ones(len(scores)) if weights is None else weights)
-    starts = np.concatenate([[0], distinct.nonzero()[0] + 1])
+    edges = distinct.nonzero()[0]
+    starts = edges[:-1]
     if weights is None:
-        totals = np.diff(starts, append=len(scores)).astype(np.float64)
+        totals = (edges[1:] - starts).astype(np.float64)
     else:
         totals, outcomes = np.add.reduceat(weights, starts), outcomes * weights
     return Pooled(scores[starts], np.add.reduceat(outcomes, starts) / totals, totals)
+
+
+def _sort_unweighted(scores: Array, events: Array) -> tuple[Array, Array]:
+    """Scores and outcomes in order of score, three times as fast as by argsort.
+
+    The bits of a float's magnitude sort as it does, and dropping the sign makes room for the outcome.
+    """
+    keys = scores.view(np.uint64) << _ONE
+    keys |= events
+    below = 0
+    if scores.min() < 0:
+        negative = scores < 0
+        below = int(negative.sum())
+        keys = np.concatenate([np.sort(keys.compress(negative))[::-1], keys.compress(~negative)])
+    keys[below:].sort()
+    outcomes = (keys.astype(np.uint8) & 1).astype(np.float64)
+    keys >>= _ONE
+    ordered = keys.view(np.float64)
+    ordered[:below] *= -1
+    return ordered, outcomes
 
 
 def isotonic_blocks(rates: Array, weights: Array | None = None) -> Blocks:
@@ -56,19 +73,13 @@ def isotonic_blocks(rates: Array, weights: Array | None = None) -> Blocks:
     return Blocks(fit.blocks, fit.x[fit.blocks[:-1]], fit.weights)
 
 
-def equal_count_edges(weights: Array, bins: int) -> Indices:
-    """Cut sorted points into at most `bins` runs of about equal weight: run b is edges[b]:edges[b + 1].
-
-    >>> equal_count_edges(np.array([1.0, 1.0, 5.0, 1.0]), 3).tolist()
-    [0, 2, 3, 4]
-    """
-    totals = weights.cumsum()
-    targets = np.arange(1, bins) * totals[-1] / bins
-    # The point that straddles a target goes to the side with more of it. The factor keeps an even split
-    # from being decided by rounding.
-    straddling = totals.searchsorted(targets)
-    cuts = straddling + (totals[straddling] - weights[straddling] / 2 <= targets * (1 + 1e-11))
-    return np.unique(np.concatenate([[0], cuts, [len(weights)]]))
+def run_edges(cuts: Indices, count: int) -> Indices:
+    """The edges of the runs, none of them empty, into which sorted cuts divide `count` points."""
+    edges = np.empty(len(cuts) + 2, dtype=np.intp)
+    edges[0], edges[1:-1], edges[-1] = 0, cuts, count
+    distinct = np.ones(len(edges), dtype=bool)
+    np.greater(edges[1:], edges[:-1], out=distinct[1:])
+    return edges[distinct]
 
 
 def run_means(values: Array, weights: Array, edges: Indices) -> Array:

@@ -10,9 +10,7 @@ _CANDIDATES = np.geomspace(1e-9, 1e2, 45)
 _ROUNDS = 2
 
 
-def fit_smooth(
-    columns: Array, rates: Array, weights: Array, roughness: Array, penalty: float | None = None
-) -> Array:
+def fit_smooth(columns: Array, rates: Array, weights: Array, roughness: Array, penalty: float | None = None) -> Array:
     """Minimise the log loss plus penalty * b' roughness b / 2, which leaves the first two columns free.
 
     With no penalty given, it is chosen from a quadratic expansion of the loss: first about the fit to
