@@ -4,9 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from calib.errors import require
 from calib.maps.base import Map
+from calib.maps.piecewise import Linear
 from calib.maps.scale import PROBABILITY, Scale
 from calib.numerics import Array, expit
+from calib.numerics.chunks import in_chunks
 
 
 @dataclass(eq=False)
@@ -23,11 +26,17 @@ class Tilted(Map, tag="tilted"):
     scale: Scale = PROBABILITY
 
     def __call__(self, scores: Array) -> Array:
-        z = self.scale.logits(scores).clip(-1e300, 1e300)
-        return expit(np.interp(z, self.knots, self.values) + self.tilt * np.arcsinh(z))
+        return in_chunks(self._probabilities, scores)
+
+    def verify(self) -> None:
+        require(len(self.values) == len(self.knots) > 0, "the map's knots and values do not match in number")
+        require((np.diff(self.knots) > 0).all(), "the map's knots must strictly increase")
+        require(0 <= self.tilt <= 1, f"the stored tilt must be from 0 to 1, not {self.tilt!r}")
 
     @property
     def breakpoints(self) -> Array:
-        if self.scale.kind == "probability":
-            return expit(self.knots)
-        return self.scale.centre + self.scale.unit * self.knots
+        return expit(self.knots)
+
+    def _probabilities(self, scores: Array) -> Array:
+        z = self.scale.logits(scores)
+        return expit(Linear(self.knots, self.values)(z) + self.tilt * np.arcsinh(z))

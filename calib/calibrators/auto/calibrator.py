@@ -4,56 +4,80 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import ndtri, softmax
+from scipy.special import ndtri
 
-from calib.calibrators.auto.families import FAMILIES
-from calib.calibrators.auto.grid import Grid
-from calib.calibrators.auto.posterior import MODELS, fit_all
-from calib.calibrators.base import Calibrator
-from calib.maps.tilted import Tilted
+from calib.calibrators.auto.finding import finding
+from calib.calibrators.auto.grid import Grid, squash
+from calib.calibrators.auto.posterior import Posterior, average, fit_all
+from calib.calibrators.base import Calibrator, Order
+from calib.errors import NotFittedError, require
+from calib.maps import Scale, Tilted
 from calib.numerics import Array, expit, logit
 from calib.numerics.pooling import isotonic_blocks
 from calib.sample import Sample
 
+_TILT = 1e-3
+
 
 @dataclass(eq=False, kw_only=True)
 class AutoCalibrator(Calibrator):
-    """An average of many curves, each weighted by its evidence."""
+    """An average of many curves, from the identity to free shapes and steps, each weighted by its evidence.
+
+    It has nothing to tune, strictly increases, and never gives 0 or 1. With `monotone=False` it may also
+    fall. docs/auto.md gives the method.
+
+    >>> from calib.designs import PUBLISHED
+    >>> sample = PUBLISHED["slope"].draw(4000)
+    >>> auto = AutoCalibrator().fit(sample.scores, sample.outcomes)
+    >>> low, high = auto.band([0.75])
+    >>> bool(low[0] < 0.9 < high[0])
+    True
+    >>> auto.describe()[:30]
+    'The scores look underconfident'
+    """
 
     monotone: bool = True
 
-    order = "strict"
+    @property
+    def order(self) -> Order:  # type: ignore[override]
+        return "strict" if self.monotone else "none"
 
-    def _fit(self, sample: Sample) -> tuple[Tilted, Array, Array]:
-        grid = Grid.of(sample)
-        fits = fit_all(grid)
-        weights = softmax(fits.evidence)
-        logits = logit((weights @ expit(fits.logits)).clip(1e-12, 1 - 1e-7))
-        spread = np.sqrt(weights @ (fits.variances + (fits.logits - logits) ** 2))
-        values = logits - 1e-3 * np.arcsinh(grid.knots)
-        if self.monotone:
-            blocks = isotonic_blocks(values, grid.information + 1e-9)
-            values = blocks.rates.repeat(np.diff(blocks.edges))
-        return Tilted(grid.knots, values, 1e-3, sample.scale), weights, spread
+    def validate(self) -> None:
+        require(isinstance(self.monotone, bool | np.bool_), f"monotone must be True or False, not {self.monotone!r}")
 
     def fit_map(self, sample: Sample) -> Tilted:
-        return self._fit(sample)[0]
-
-    def _learn(self, sample: Sample) -> None:
-        self.map_, self._weights, self._spread = self._fit(sample)
-        self.scale_ = sample.scale
+        return self._map(*self._fit(sample), sample.scale)
 
     def band(self, scores: ArrayLike, level: float = 0.9) -> tuple[Array, Array]:
-        """Pointwise limits for the true probability at each score."""
-        centre = logit(self.predict(scores))
-        assert isinstance(self.map_, Tilted)
-        spread = np.interp(self.scale_.logits(np.asarray(scores, float)), self.map_.knots, self._spread)
-        reach = ndtri((1 + level) / 2) * spread
-        return expit(centre - reach), expit(centre + reach)
+        """Lower and upper limits for the true probability at each score, one score at a time.
+
+        They hold the prediction, and cover the truth at about this rate on average over scores and truths.
+        """
+        require(hasattr(level, "__float__") and 0 < level < 1, f"level must be between 0 and 1, not {level!r}")
+        centre = self.predict(scores)
+        z = self.scale_.logits(self._checked(scores))
+        reach = -ndtri((1 - level) / 2) * np.interp(z, self._grid.knots, self._posterior.spread)
+        low, high = (expit(squash(logit(centre) + side, 25.0)) for side in (-reach, reach))
+        return np.minimum(low, centre), np.maximum(high, centre)
 
     def describe(self) -> str:
         """What the fit found, in a sentence."""
-        best = MODELS[int(self._weights.argmax())]
-        return (
-            f"The scores look {FAMILIES[best].finding if best in FAMILIES else 'irregularly miscalibrated'}."
-        )
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError("this AutoCalibrator is not fitted; call fit first")
+        return finding(self._grid, self._posterior, self.scale_.kind == "margin")
+
+    def _learn(self, sample: Sample) -> None:
+        self._grid, self._posterior = self._fit(sample)
+        self.map_ = self._map(self._grid, self._posterior, sample.scale)
+        self.scale_ = sample.scale
+
+    def _fit(self, sample: Sample) -> tuple[Grid, Posterior]:
+        grid = Grid.of(sample)
+        return grid, average(fit_all(grid, self.monotone), sample.scale.kind == "margin")
+
+    def _map(self, grid: Grid, posterior: Posterior, scale: Scale) -> Tilted:
+        values = posterior.logits - _TILT * np.arcsinh(grid.knots)
+        if self.monotone:  # every model increases, so this only acts where the curve is flatter than the tilt
+            blocks = isotonic_blocks(values, grid.information + 1e-9)
+            values = blocks.rates.repeat(np.diff(blocks.edges))
+        return Tilted(grid.knots, values, _TILT, scale)

@@ -7,23 +7,30 @@ import numpy as np
 from scipy.special import ndtr
 
 from calib.calibrators.auto.grid import Grid
-from calib.calibrators.auto.laplace import Curves
+from calib.calibrators.auto.laplace import Fits, fit_models
 from calib.numerics import Array, Indices, expit
 
-SIZE = 4
-_STEP = 1e-6  # of the forward differences, in prior standard deviations
+_PARAMETERS = "abcd"
+_NUDGE = 1e-6  # of the forward differences, in prior standard deviations
 
 
 class Family(NamedTuple):
-    """`formula(grid, a, b, c, d)` gets a as it is and the others exponentiated, so that they are positive.
+    """`formula(grid, ...)` takes the parameters that `prior` names, in its order.
 
-    `mean` and `sd` are the normal prior of (a, ln b, ln c, ln d); an sd of 0 marks an unused parameter.
+    `prior` gives the mean and sd of a normal law: for a itself, and for the logarithms of b, c and d.
     """
 
-    finding: str
-    formula: Callable[[Grid, Array, Array, Array, Array], Array]
-    mean: tuple[float, float, float, float]
-    sd: tuple[float, float, float, float]
+    shape: str
+    formula: Callable[..., Array]
+    prior: dict[str, tuple[float, float]]
+
+
+def _family(shape: str, formula: Callable[..., Array], **prior: tuple[float, float]) -> Family:
+    return Family(shape, formula, prior)
+
+
+def _line(g: Grid, a: Array, b: Array) -> Array:
+    return np.asarray(a + b * g.z)
 
 
 def _from_log(log_p: Array) -> Array:
@@ -35,6 +42,10 @@ def _probit(x: Array) -> Array:
     return np.asarray(np.copysign(np.log((1 - tail) / tail), x))
 
 
+def _loglog(x: Array) -> Array:
+    return _from_log(-np.exp(-x.clip(-4, 50)))
+
+
 def _cauchit(x: Array) -> Array:
     return np.asarray(np.log(np.arctan2(1, -x) / np.arctan2(1, x)))
 
@@ -44,80 +55,71 @@ def _noisy(p: Array, floor: Array, ceiling: Array) -> Array:
     return np.asarray(np.log((p + floor) / (1 - p + ceiling)))
 
 
-_BENT = "bent away from a logistic curve"
-_NOISY = "levelling off short of 0 or 1, as with noisy labels"
-_LINE = "off by a shift and a slope in the log odds"
+def _kink(g: Grid, a: Array, b: Array) -> Array:
+    """Straight from (0, 0) to a corner at the score expit(a), then b times as steep, to (1, 1)."""
+    corner = expit(a)
+    left, right = np.minimum(g.q, corner), np.maximum(g.q, corner)
+    return np.asarray(np.log((left + b * (right - corner) + 1e-14) / (corner - left + b * (1 - right) + 1e-14)))
+
 
 FAMILIES = {
-    "identity": Family("calibrated", lambda g, a, b, c, d: g.z, (0, 0, 0, 0), (0, 0, 0, 0)),
-    "temperature": Family(
-        "off by a slope in the log odds", lambda g, a, b, c, d: b * g.z, (0, -0.1, 0, 0), (0, 0.55, 0, 0)
+    "identity": _family("calibrated", lambda g: g.z),
+    "constant": _family("flat", lambda g, a: a, a=(0, 2)),
+    "temperature": _family("line", lambda g, b: b * g.z, b=(-0.1, 0.55)),
+    "shift": _family("line", lambda g, a: a + g.z, a=(0, 1)),
+    "far_shift": _family("line", lambda g, a: a + g.z, a=(-1, 2.5)),
+    "platt": _family("line", _line, a=(0, 0.7), b=(-0.1, 0.5)),
+    "far_platt": _family("line", _line, a=(0, 2.5), b=(-0.3, 1.2)),
+    "beta": _family(
+        "bent", lambda g, a, b, c: a + b * g.log_q - c * g.log_rest, a=(0, 0.8), b=(-0.1, 0.6), c=(-0.1, 0.6)
     ),
-    "shift": Family(
-        "off by a shift in the log odds", lambda g, a, b, c, d: a + g.z, (0, 0, 0, 0), (1.2, 0, 0, 0)
-    ),
-    "near": Family(_LINE, lambda g, a, b, c, d: a + b * g.z, (0, 0, 0, 0), (0.2, 0.15, 0, 0)),
-    "platt": Family(_LINE, lambda g, a, b, c, d: a + b * g.z, (0, -0.1, 0, 0), (0.7, 0.5, 0, 0)),
-    "far": Family(_LINE, lambda g, a, b, c, d: a + b * g.z, (0, -0.3, 0, 0), (2.5, 1.2, 0, 0)),
-    "beta": Family(
-        _BENT, lambda g, a, b, c, d: a + b * g.log_q - c * g.log_rest, (0, -0.1, -0.1, 0), (0.8, 0.6, 0.6, 0)
-    ),
-    "power": Family(_BENT, lambda g, a, b, c, d: _from_log(b * g.log_q), (0, 0, 0, 0), (0, 0.55, 0, 0)),
-    "power_rest": Family(
-        _BENT, lambda g, a, b, c, d: -_from_log(b * g.log_rest), (0, 0, 0, 0), (0, 0.55, 0, 0)
-    ),
-    "capped": Family(
-        _NOISY, lambda g, a, b, c, d: _from_log(b * g.log_q - c), (0, 0, -2.5, 0), (0, 0.5, 1.1, 0)
-    ),
-    "capped_rest": Family(
-        _NOISY, lambda g, a, b, c, d: -_from_log(b * g.log_rest - c), (0, 0, -2.5, 0), (0, 0.5, 1.1, 0)
-    ),
-    "probit": Family(_BENT, lambda g, a, b, c, d: _probit(a + b * g.z), (0, -0.5, 0, 0), (0.5, 0.5, 0, 0)),
-    "binormal": Family(
-        _BENT, lambda g, a, b, c, d: _probit(a + b * g.probit), (0, 0, 0, 0), (0.5, 0.5, 0, 0)
-    ),
-    "cloglog": Family(
-        _BENT,
-        lambda g, a, b, c, d: -_from_log(-np.exp((a + b * g.z).clip(-50, 4))),
-        (-0.3, -0.4, 0, 0),
-        (0.5, 0.5, 0, 0),
-    ),
-    "loglog": Family(
-        _BENT,
-        lambda g, a, b, c, d: _from_log(-np.exp((-a - b * g.z).clip(-50, 4))),
-        (0.3, -0.4, 0, 0),
-        (0.5, 0.5, 0, 0),
-    ),
-    "cauchit": Family(_BENT, lambda g, a, b, c, d: _cauchit(a + b * g.z), (0, -0.2, 0, 0), (0.6, 0.6, 0, 0)),
-    "sigmoid": Family(_NOISY, lambda g, a, b, c, d: a + b * (g.q - 0.5), (0, 1.7, 0, 0), (0.9, 0.5, 0, 0)),
-    "flipped": Family(_NOISY, lambda g, a, b, c, d: _noisy(g.q, c, c), (0, 0, -2.3, 0), (0, 0, 0.9, 0)),
-    "linear": Family(_NOISY, lambda g, a, b, c, d: _noisy(g.q, c, d), (0, 0, -2.5, -2.5), (0, 0, 1.3, 1.3)),
-    "noisy": Family(
-        _NOISY,
+    "lower_beta": _family("bent", lambda g, a, b: a + b * g.log_q, a=(1.2, 0.9), b=(0, 0.6)),
+    "upper_beta": _family("bent", lambda g, a, b: a - b * g.log_rest, a=(-1.2, 0.9), b=(0, 0.6)),
+    "power": _family("bent", lambda g, b: _from_log(b * g.log_q), b=(0, 0.55)),
+    "upper_power": _family("bent", lambda g, b: -_from_log(b * g.log_rest), b=(0, 0.55)),
+    "ceiling": _family("bounded", lambda g, b, c: _from_log(b * g.log_q - c), b=(0, 0.5), c=(-2.5, 1.1)),
+    "floor": _family("bounded", lambda g, b, c: -_from_log(b * g.log_rest - c), b=(0, 0.5), c=(-2.5, 1.1)),
+    "probit": _family("bent", lambda g, a, b: _probit(a + b * g.z), a=(0, 0.5), b=(-0.5, 0.5)),
+    "binormal": _family("bent", lambda g, a, b: _probit(a + b * g.probit), a=(0, 0.5), b=(0, 0.5)),
+    "loglog": _family("bent", lambda g, a, b: _loglog(a + b * g.z), a=(0.3, 0.5), b=(-0.4, 0.5)),
+    "cloglog": _family("bent", lambda g, a, b: -_loglog(-a - b * g.z), a=(-0.3, 0.5), b=(-0.4, 0.5)),
+    "cauchit": _family("bent", lambda g, a, b: _cauchit(a + b * g.z), a=(0, 0.6), b=(-0.2, 0.6)),
+    "sigmoid": _family("bounded", lambda g, a, b: a + b * (g.q - 0.5), a=(0, 0.9), b=(1.7, 0.5)),
+    "flipped": _family("bounded", lambda g, c: _noisy(g.q, c, c), c=(-2.3, 0.9)),
+    "linear": _family("bounded", lambda g, c, d: _noisy(g.q, c, d), c=(-2.5, 1.3), d=(-2.5, 1.3)),
+    "noisy": _family(
+        "bounded",
         lambda g, a, b, c, d: _noisy(expit(a + b * g.z), c, d),
-        (0, 0.1, -2.7, -2.7),
-        (0.8, 0.55, 1.1, 1.1),
+        a=(0, 0.8),
+        b=(0.1, 0.55),
+        c=(-2.7, 1.1),
+        d=(-2.7, 1.1),
     ),
-    "tails": Family(
-        _BENT, lambda g, a, b, c, d: a + b * np.arcsinh(c * g.z) / c, (0, 0, -0.5, 0), (0.6, 0.6, 0.8, 0)
+    "flat_tails": _family(
+        "bent", lambda g, a, b, c: a + b * np.arcsinh(c * g.z) / c, a=(0, 0.6), b=(0, 0.6), c=(-0.5, 0.8)
     ),
+    "steep_tails": _family(
+        "bent", lambda g, a, b, c: a + b * g.z * np.sqrt(1 + c * g.z**2), a=(0, 0.3), b=(-0.4, 0.6), c=(-1.3, 1.3)
+    ),
+    "kink": _family("bent", _kink, a=(0, 0.9), b=(0, 1)),
 }
 
+_CALLS = [(f.formula, [_PARAMETERS.index(name) for name in f.prior]) for f in FAMILIES.values()]
+_MEANS, _SDS = np.array([[f.prior.get(name, (0, 0)) for f in FAMILIES.values()] for name in _PARAMETERS]).T
+_NUDGES = _NUDGE * np.eye(len(_PARAMETERS), len(_PARAMETERS) + 1, 1)[:, :, None]
 
-def family_curves(grid: Grid, means: Array, sds: Array) -> Curves:
-    """Every family as a function of standardised parameters, under priors of shape (families, SIZE)."""
-    formulas = [family.formula for family in FAMILIES.values()]
-    nudges = np.eye(SIZE + 1, SIZE, -1).T[:, :, None] * _STEP
+
+def fit_families(grid: Grid) -> Fits:
+    """One row per family."""
 
     def curves(u: Array, chosen: Indices) -> tuple[Array, Array]:
-        parameters = means[chosen, :, None, None] + sds[chosen, :, None, None] * (
-            u[:, :, None, None] + nudges
-        )
-        np.exp(parameters[:, 1:].clip(-30, 30), out=parameters[:, 1:])
-        logits = np.empty((len(chosen), SIZE + 1, len(grid.z)))
+        # Each parameter is a column: its value, then its value with each parameter nudged in turn.
+        values = _MEANS[chosen, :, None, None] + _SDS[chosen, :, None, None] * (u[:, :, None, None] + _NUDGES)
+        np.exp(values[:, 1:].clip(-30, 30), out=values[:, 1:])
+        logits = np.empty((len(chosen), len(_PARAMETERS) + 1, len(grid.z)))
         for row, index in enumerate(chosen.tolist()):
-            p = parameters[row]
-            logits[row] = formulas[index](grid, p[0], p[1], p[2], p[3])
-        return logits[:, 0], (logits[:, 1:] - logits[:, :1]) / _STEP
+            formula, used = _CALLS[index]
+            logits[row] = formula(grid, *[values[row, parameter] for parameter in used])
+        return logits[:, 0], (logits[:, 1:] - logits[:, :1]) / _NUDGE
 
-    return curves
+    return fit_models(curves, _MEANS.shape, grid)

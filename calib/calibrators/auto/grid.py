@@ -1,4 +1,4 @@
-"""Pool a sample into bins, on which every model is fitted."""
+"""Pool a sample into the bins on which every model is fitted."""
 
 import math
 from dataclasses import dataclass
@@ -8,11 +8,12 @@ import numpy as np
 from scipy.special import ndtri
 
 from calib.numerics import Array, expit, logit, softplus
-from calib.numerics.pooling import isotonic_blocks
+from calib.numerics.pooling import isotonic_blocks, run_edges, run_means
 from calib.sample import Sample
 
 _BEYOND = np.array([0.01, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0])  # empty bins past each end, in logits
-_WIDEST = 60.0  # models see no logit beyond this
+_WIDEST = 40.0  # logits beyond this are squashed
+_MOST_ROWS = 1e9  # past this, rounding in a log likelihood would outweigh the prior
 
 
 @dataclass(eq=False)
@@ -20,35 +21,32 @@ class Grid:
     """Bins in increasing order, with empty ones at each end that carry the curve past the data."""
 
     knots: Array  # each bin's logit
-    z: Array  # the logit that the models see: the same, but with exact 0 and 1 drawn in
+    z: Array  # the logit that the models see: the same, but with the extremes drawn in
     place: Array  # from 0 to 1: a blend of rank, score and logit
     events: Array
     counts: Array
 
     @staticmethod
     def of(sample: Sample) -> "Grid":
-        scores, rates, counts = sample.pooled
-        counts = counts * _rows_per_weight(sample.weights)
-        logits = sample.scale.logits(scores)
-        low, high = _limits(scores, logits) if sample.scale.kind == "probability" else (-_WIDEST, _WIDEST)
-        z = logits.clip(low, high)
-        ranks = counts.cumsum()
-        size = min(max(int(1.6 * math.sqrt(ranks[-1])), 24), 1000)
-        place = (2 * _stretch(ranks - counts / 2) + _stretch(expit(z)) + _stretch(np.arcsinh(z))) / 4
-        if len(z) <= size:
-            starts = np.flatnonzero(np.diff(z, prepend=-np.inf) > 1e-9)
-        else:
-            starts = np.unique(place.searchsorted(np.arange(size) / size * place[-1]))
-        totals, events, z_sums, place_sums = (
-            np.add.reduceat(values, starts) for values in (counts, counts * rates, counts * z, counts * place)
-        )
-        knots = np.concatenate([z[0] - _BEYOND[::-1], z_sums / totals, z[-1] + _BEYOND])
-        empty = np.zeros(len(_BEYOND))
+        scores, rates, weights = sample.pooled
+        n = min(sample.size, _MOST_ROWS)
+        counts = np.maximum(weights / weights.sum() * n, 1e-100)
+        z = squash(sample.scale.logits(scores), _WIDEST)
+        low, high = _limits(scores, z) if sample.scale.kind == "probability" else (-np.inf, np.inf)
+        z = z.clip(low, high)
+        place = (2 * _to_unit(counts.cumsum() - counts / 2) + _to_unit(expit(z)) + _to_unit(np.arcsinh(z))) / 4
+        size = min(max(round(1.4 * math.sqrt(n)), 24), 1000)
+        cuts = place.searchsorted(np.arange(1, size) / size) if len(z) > size else np.arange(1, len(z))
+        cuts = cuts[cuts < len(z)]
+        edges = run_edges(z.searchsorted(z[cuts] - 1e-12), len(z))  # equal logits stay in one bin
+        totals, empty = np.add.reduceat(counts, edges[:-1]), np.zeros(len(_BEYOND))
+        means = run_means(z, counts, edges).clip(z[edges[:-1]], z[edges[1:] - 1])
+        knots = np.concatenate([z[0] - _BEYOND[::-1], means, z[-1] + _BEYOND])
         return Grid(
-            knots,
+            _unsquash(knots, _WIDEST),
             knots.clip(low, high),
-            np.concatenate([empty, place_sums / totals, empty + 1]),
-            np.concatenate([empty, np.minimum(events, totals), empty]),
+            np.concatenate([empty, run_means(place, counts, edges), empty + place[-1]]),
+            np.concatenate([empty, totals * run_means(rates, counts, edges).clip(0, 1), empty]),
             np.concatenate([empty, totals, empty]),
         )
 
@@ -75,42 +73,46 @@ class Grid:
 
     @cached_property
     def pilot(self) -> Array:
-        """Logits to start from: isotonic regression with half an event of each kind added to each block."""
+        """Logits to start from: isotonic regression, with half a row of each outcome added to each block."""
         held = self.counts > 0
         edges, rates, counts = isotonic_blocks(self.events[held] / self.counts[held], self.counts[held])
-        centres = np.add.reduceat((self.counts * self.place)[held], edges[:-1]) / counts
+        centres = run_means(self.place[held], self.counts[held], edges)
         return np.asarray(np.interp(self.place, centres, logit((rates * counts + 0.5) / (counts + 1))))
 
     @cached_property
     def information(self) -> Array:
         """Each bin's information about its logit, under the pilot."""
         p = expit(self.pilot)
-        return np.asarray(self.counts * (p * (1 - p) + 1e-12))
+        return np.asarray(self.counts * p * (1 - p))
 
     def centre(self, values: Array) -> float:
         """The mean over the bins, weighted by information."""
         return float(self.information.dot(values) / self.information.sum())
 
-
-def _rows_per_weight(weights: Array | None) -> float:
-    """Whole weights count rows. Any others are relative, and are scaled to Kish's effective number of rows."""
-    if weights is None:
-        return 1.0
-    largest = float(weights.max())
-    if largest <= 1e12 and (weights == weights.round()).all():
-        return 1.0
-    relative = weights / largest
-    return float(relative.sum() / relative.dot(relative)) / largest
+    def log_likelihood(self, logits: Array) -> Array:
+        """One value for each row of logits."""
+        return np.asarray(logits @ self.events - softplus(logits) @ self.counts)
 
 
-def _limits(scores: Array, logits: Array) -> tuple[float, float]:
+def squash(x: Array, limit: float) -> Array:
+    """x up to the limit, and growing as a logarithm beyond it."""
+    excess = x - (inside := x.clip(-limit, limit))
+    return np.asarray(inside + np.arcsinh(excess)) if excess.any() else x
+
+
+def _unsquash(x: Array, limit: float) -> Array:
+    inside = x.clip(-limit, limit)
+    return np.asarray(inside + np.sinh(x - inside))
+
+
+def _limits(scores: Array, z: Array) -> tuple[float, float]:
     """Exact 0 and 1 come from rounding or from votes, so they sit just past the other scores."""
-    inner = logits[int(scores[0] == 0) : len(scores) - int(scores[-1] == 1)]
-    low = inner[:1].min(initial=-3.0) - 1.2 if scores[0] == 0 else -_WIDEST
-    high = inner[-1:].max(initial=3.0) + 1.2 if scores[-1] == 1 else _WIDEST
-    return max(low, -_WIDEST), high
+    inner = z[int(scores[0] == 0) : len(scores) - int(scores[-1] == 1)]
+    low = max(inner[:1].min(initial=-3.0) - 1.2, z[0]) if scores[0] == 0 else -np.inf
+    high = min(inner[-1:].max(initial=3.0) + 1.2, z[-1]) if scores[-1] == 1 else np.inf
+    return low, high
 
 
-def _stretch(values: Array) -> Array:
+def _to_unit(values: Array) -> Array:
     """Increasing values, moved to run from 0 to 1."""
     return np.asarray((values - values[0]) / max(values[-1] - values[0], 1e-9))

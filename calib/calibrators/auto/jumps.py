@@ -9,48 +9,58 @@ from calib.calibrators.auto.laplace import Fits
 from calib.numerics import Array, expit, logit
 
 # About how many jumps the prior expects, and the share of the curve that follows a smooth trend.
-JUMPS = {"steps": (4.0, 0.0), "ramps": (4.0, 0.5)}
+JUMPS = {"steps": (6.0, 0.0), "ramps": (3.0, 0.5)}
 
 
 def fit_jumps(grid: Grid, trend: Array) -> Fits:
-    """(1 - share) level + share trend, where the level climbs a ladder of probabilities, at times.
+    """c = (1 - share) level + share trend, where the level stays on a rung of a ladder or jumps up it.
 
-    Every path has prior weight rate^jumps, so a forward and a backward pass sum over them all.
+    A path's prior weight is rate^jumps, so a forward and a backward pass sum over all paths.
     """
     held = grid.counts > 0
     events, counts = grid.events[held, None, None], grid.counts[held, None, None]
     expected, share = np.array(list(JUMPS.values())).T[:, :, None]
-    rungs = min(max(int(math.sqrt(grid.n)), 24), 600)
-    ends = np.arcsin(np.sqrt(expit(np.array([grid.pilot.min() - 0.7, grid.pilot.max() + 0.7]))))
-    ladder = np.sin(ends[0] + (ends[1] - ends[0]) * (np.arange(rungs) + 0.5) / rungs) ** 2
-    p = ((1 - share) * ladder + share * trend[held, None, None]).clip(
-        1e-12, 1 - 1e-12
-    )  # (bins, models, rungs)
-    logits = logit(p)
-    log_likelihood = events * logits + counts * np.log(1 - p)
+    ladder = _ladder(grid)
+    bins, rungs = len(counts), len(ladder)
+    rate = expected**2 / (bins * rungs)
+    p = ((1 - share) * ladder + share * trend[held, None, None]).clip(1e-12, 1 - 1e-12)  # bins, models, rungs
+    log_p, log_rest = np.log(p), np.log(1 - p)
+    log_likelihood = events * log_p + (counts - events) * log_rest
     peaks = log_likelihood.max(axis=2, keepdims=True)
-    likelihood = np.exp(np.maximum(log_likelihood - peaks, -200))
+    posterior, log_total = _sum_over_paths(np.exp(np.maximum(log_likelihood - peaks, -200)), rate)
 
-    # The backward pass is the forward pass with bins and rungs reversed, so they run as one.
-    rate = expected**2 / (len(p) * rungs)
-    both, rates = np.concatenate([likelihood, likelihood[::-1, :, ::-1]], axis=1), np.tile(rate, (2, 1))
-    before, totals = np.ones((len(p) + 1, *both.shape[1:])), np.empty((*both.shape[:2], 1))
-    for here, reach, following, total in zip(both, before, before[1:], totals, strict=False):
-        mass = reach * here
-        below = np.add.accumulate(mass, axis=1)
-        total[:] = below[:, -1:]
-        below *= rates
-        below += mass
-        np.divide(below, total, out=following)
-    models = len(JUMPS)
-    posterior = before[:-1, :models] * likelihood * before[-2::-1, models:, ::-1] + 1e-300
-    posterior /= posterior.sum(axis=2, keepdims=True)
+    # Paths with j jumps: C(bins - 1, j) places, and C(rungs + j, j + 1) choices of rungs that never fall.
+    j = np.arange(1, min(bins, 60))
+    paths = rungs * (1 + np.cumprod(rate * (bins - j) / j * (rungs + j) / (j + 1), axis=1).sum(axis=1))
+    evidence = peaks.sum(axis=(0, 2)) + log_total - np.log(paths)
 
-    # Paths with j jumps: C(bins - 1, j) places, and C(rungs + j, j + 1) levels that never fall.
-    j = np.arange(1, min(len(p), 60))
-    paths = rungs * (1 + np.cumprod(rate * (len(p) - j) / j * (rungs + j) / (j + 1), axis=1).sum(axis=1))
-    evidence = (peaks + np.log(totals[:, :models])).sum(axis=(0, 2)) - np.log(paths)
-    means = logit(np.vecdot(posterior, p))
-    variances = np.vecdot(posterior, (logits - means[:, :, None]) ** 2)
+    means = np.maximum.accumulate(logit(np.vecdot(posterior, p)))
+    variances = np.vecdot(posterior, (log_p - log_rest - means[:, :, None]) ** 2)
     nearest = (held.cumsum() - 1).clip(0)
-    return Fits(evidence, means[nearest].T, variances[nearest].T)
+    logits = means[nearest].T
+    # The floor of -200 forgives data that fall steeply, so hold the evidence to what the curve achieves.
+    return Fits(np.minimum(evidence, grid.log_likelihood(logits)), logits, variances[nearest].T)
+
+
+def _ladder(grid: Grid) -> Array:
+    """Probabilities around the pilot's range, evenly spaced in arcsin sqrt p, where noise is constant."""
+    rungs = min(max(round(0.7 * math.sqrt(grid.n)), 24), 500)
+    low, high = np.arcsin(np.sqrt(expit(np.array([grid.pilot.min() - 0.7, grid.pilot.max() + 0.7]))))
+    return np.asarray(np.sin(low + (high - low) * (np.arange(rungs) + 0.5) / rungs) ** 2)
+
+
+def _sum_over_paths(likelihood: Array, rate: Array) -> tuple[Array, Array]:
+    """Each bin's posterior over the rungs, and the log of the sum of weight x likelihood over all paths."""
+    models = len(rate)
+    # The backward pass is the forward pass with bins and rungs reversed, so the two run as one.
+    both, rates = np.concatenate([likelihood, likelihood[::-1, :, ::-1]], axis=1), np.tile(rate, (2, 1))
+    arriving, totals = np.ones((len(both) + 1, *both.shape[1:])), np.empty((*both.shape[:2], 1))
+    for here, before, after, total in zip(both, arriving, arriving[1:], totals, strict=False):
+        staying = before * here
+        jumping = np.add.accumulate(staying, axis=1)
+        total[:] = jumping[:, -1:]
+        jumping *= rates
+        jumping += staying
+        np.divide(jumping, total, out=after)
+    posterior = arriving[:-1, :models] * likelihood * arriving[-2::-1, models:, ::-1] + 1e-300
+    return posterior / posterior.sum(axis=2, keepdims=True), np.log(totals[:, :models]).sum(axis=(0, 2))
