@@ -47,7 +47,7 @@ class Delimited(Table):
         require(any(line.strip() for line in lines), f"{self.name} is empty")
         ranks = [header_rank(re.split(r'"?[,;\t|]\s*?"?|"', line), names) for line in lines[:HEADER_WITHIN]]
         start = ranks.index(max(ranks))
-        self.delimiter = delimiter or _sniff_delimiter(lines[start:])
+        self.delimiter = delimiter or _sniff_delimiter(lines[start])
         require(len(self.delimiter.encode()) == 1, f"a delimiter is one character, not {self.delimiter!r}")
         reader = csv.reader(lines[start:], delimiter=self.delimiter, skipinitialspace=True)
         try:
@@ -187,12 +187,13 @@ def _guess_encoding(head: bytes, names: Sequence[str], source: str) -> str:
     return _known(best.encoding)
 
 
-def _sniff_delimiter(lines: Sequence[str]) -> str:
+def _sniff_delimiter(header: str) -> str:
+    """From the header alone: decimal commas, prose and stray quotes in the rows mislead the sniffer."""
     offline = {"autoinstall_known_extensions": False, "autoload_known_extensions": False, "threads": 1}
     with tempfile.TemporaryDirectory() as folder, duckdb.connect(config={**offline}) as database:
         sample = Path(folder, "sample.csv")
-        sample.write_bytes("".join(line.rstrip("\r\n") + "\n" for line in lines).encode())
-        query = """SELECT Delimiter FROM sniff_csv(?, quote='"', header=true, skip=0, ignore_errors=true)"""
+        sample.write_bytes(re.sub(r'"[^"]*"?', "name", header.rstrip("\r\n")).encode() + b"\n")
+        query = """SELECT Delimiter FROM sniff_csv(?, quote='"', header=true, skip=0)"""
         try:
             return str(database.execute(query, [str(sample)]).fetchall()[0][0])
         except duckdb.Error:

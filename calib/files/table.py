@@ -1,10 +1,10 @@
 """A table that is read a batch at a time, and how its columns are found by name."""
 
-import difflib
 import re
 import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,9 +68,10 @@ class Table(ABC):
         if found:
             return found[0]
         names = [column.strip() for column in self.columns if column.strip()]
-        near = difflib.get_close_matches(folded(name), spelt := {folded(one): one for one in names}, n=1)
+        spelt = {folded(one): one for one in names}
+        hint = "".join(f" (did you mean {spelt[near]!r}?)" for near in get_close_matches(folded(name), spelt, n=1))
         raise InputError(
-            f"{self.name} has no column {name!r}{f' (did you mean {spelt[near[0]]!r}?)' if near else ''}; its columns are "
+            f"{self.name} has no column {name!r}{hint}; its columns are "
             + ", ".join(map(shown, names[:60]))
             + (f" and {len(names) - 60} more" if len(names) > 60 else "")
         )
@@ -98,7 +99,7 @@ class Columns(Table):
 
 
 def _arrow(values: Any, name: str) -> pa.Array:
-    if np.ma.isMaskedArray(values):
+    if np.ma.is_masked(values):  # NumPy's masked arrays and pandas' nullable ones
         return pa.array(values.ravel())
     column = as_column(values, name.removesuffix("s"))
     require(column.dtype.kind != "c", f"{name} must be real numbers, not {column.dtype.name}")

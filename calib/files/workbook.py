@@ -20,7 +20,11 @@ class Workbook(Table):
             with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
                 if sheet is not None and sheet not in book.sheet_names:
                     raise unknown("sheet", sheet, book.sheet_names)
-                sheets = {title: book.get_sheet_by_name(title) for title in book.sheet_names if sheet in (None, title)}
+                sheets = {
+                    title: book.get_sheet_by_name(title, load_merged_cells=False)
+                    for title in book.sheet_names
+                    if sheet in (None, title)
+                }
         except CalamineError as error:
             raise InputError(f"cannot read {path} as a workbook: {error}") from None
         ranks = {

@@ -186,9 +186,9 @@ def _faults(sample: Sample, observed: dict[str, float], perfect: dict[str, Refer
         words.append(f"They run too {side}: they expect {observed['expected']:,.1f} events, and there were {events:,}.")
     if misses:
         words.append(f"A score of exactly 0 or 1 was wrong in {misses:,} of the rows, so the log loss is infinite.")
-    elif 0 < slope < perfect["slope"].low:
+    elif 0 < slope < min(perfect["slope"].low, 0.99):
         words.append(f"They are overconfident: the slope is {slope:.2f}, where 1 is right.")
-    elif slope > perfect["slope"].high:
+    elif slope > max(perfect["slope"].high, 1.01):
         words.append(f"They are underconfident: the slope is {slope:.2f}, where 1 is right.")
     return words
 

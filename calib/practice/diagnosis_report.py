@@ -14,6 +14,7 @@ from calib.practice.diagnosing import Diagnosis, Diagram, Reference
 from calib.practice.perfect import REPLICATES
 from calib.report import Block, Figure, Plot, Report, Section, Series, Table
 from calib.report.parts import AxisScale
+from calib.simulation import Estimate
 
 _NAMES = {
     "events": "Events",
@@ -70,7 +71,7 @@ def _digits(name: str) -> int:
 def _reference(name: str, reference: Reference | None) -> dict[str, str]:
     if reference is None or math.isnan(reference.mean):
         return {}
-    mean = f"{reference.mean:z,.{_digits(name)}f} ± {reference.mcse:.{_digits(name)}f}"
+    mean = f"{Estimate(reference.mean, reference.mcse):z,.{_digits(name)}f}"
     return {
         "perfect forecaster": mean + (f" (undefined in {reference.failures})" if reference.failures else ""),
         "9 times in 10": f"{_number(name, reference.low)} to {_number(name, reference.high)}",

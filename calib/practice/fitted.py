@@ -1,6 +1,5 @@
 """A fitted map with what is needed to use it later, and its file."""
 
-import dataclasses
 import json
 import os
 from dataclasses import dataclass, field
@@ -104,23 +103,9 @@ def _rebuild(data: dict[str, Any]) -> FittedMap:
     require(isinstance(fitted.column, str | None), "its score column is not a name")
     require(fitted.scale in SCALES[1:], f"its scale is {fitted.scale!r}")
     require(0 < fitted.odds_factor < np.inf, "its odds factor is not a positive number")
-    _check_parts(fitted.map)
     recorded = as_numbers(check["calibrated"], "check value")
     require(
         0 < len(recorded) == len(fitted.probes) and np.abs(fitted.evaluate(fitted.probes) - recorded).max() < 1e-9,
         "it no longer gives the predictions that were recorded when it was saved",
     )
     return fitted
-
-
-def _check_parts(part: Any) -> None:
-    if isinstance(part, np.ndarray | float):
-        require(np.isfinite(part).all(), "it holds a number that is not finite")
-    elif isinstance(part, tuple):
-        for item in part:
-            _check_parts(item)
-    elif dataclasses.is_dataclass(part):
-        _check_parts(tuple(getattr(part, entry.name) for entry in dataclasses.fields(part)))
-    if isinstance(part, maps.Steps | maps.Linear):
-        require((np.diff(part.knots) >= 0).all(), "its knots are out of order")
-        require(len(part.values) == len(part.knots) + isinstance(part, maps.Steps), "it lacks a knot or a value")

@@ -12,8 +12,6 @@ if TYPE_CHECKING:
 
 
 class Presentable(ABC):
-    summary: str
-
     @abstractmethod
     def facts(self) -> dict[str, Any]: ...
 
@@ -36,7 +34,7 @@ class Presentable(ABC):
         return markdown(self.report())
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__}: {self.summary}>"
+        return f"<{type(self).__name__}: {self.report().finding}>"
 
 
 def _strict(value: Any) -> Any:

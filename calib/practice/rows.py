@@ -69,6 +69,7 @@ def read_rows(
     places = {role: table.find(name) for role, name in names.items()}
     require(places["scores"] != places["outcomes"], "the score and the outcome are the same column")
     rows = _Reader(table, places).read(scale, label, skip_unusable)
+    pa.default_memory_pool().release_unused()  # Arrow would hold on to the room that the text took
     if data is None:
         name = getattr(scores, "name", None)
         rows.column = name if isinstance(name, str) else None
@@ -109,11 +110,12 @@ class _Reader:
         notes = [f"Left out {skipped:,} of {len(keep):,} rows: {'; '.join(findings)}."] if skipped else []
         if settled != scale and settled == "margin":
             notes.append(f"Most scores lie outside 0 to 1, so {column!r} is read as margins.")
-        rows = Rows(scores[keep], outcomes[keep].astype(np.float64), settled, column, skipped, notes)
-        rows.weights = None if weights is None else weights[keep]
+        kept = keep if skipped else slice(None)
+        rows = Rows(scores[kept], outcomes[kept].astype(np.float64), settled, column, skipped, notes)
+        rows.weights = None if weights is None else weights[kept]
         if "groups" in self.cells:
             names, codes = self._groups()
-            rows.groups = names, codes[keep]
+            rows.groups = names, codes[kept]
         return rows
 
     def _numbers(self, role: str, percent: bool = False) -> Array:

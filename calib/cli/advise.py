@@ -1,0 +1,24 @@
+"""`calib advise`."""
+
+import argparse
+
+from calib.cli.scores import add_labelled_file, add_presentation, labelled_file_of, present
+from calib.practice.advising import advise
+from calib.practice.applying import require_distinct
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_labelled_file(parser)
+    parser.add_argument("--target", type=float, metavar="ERROR", help="the error wanted (default: half what remains)")
+    parser.add_argument("--study", metavar="NAME.yaml", help="also write truths like your data as a study config")
+    parser.add_argument("--jobs", type=int, default=-1, help="processes (default: one per core, if that pays)")
+    add_presentation(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    for output in (arguments.report, arguments.study):
+        require_distinct(output, arguments.file)
+    advice = advise(**labelled_file_of(arguments), target=arguments.target, seed=arguments.seed, jobs=arguments.jobs)
+    if arguments.study:
+        advice.write_study(arguments.study)
+    return present(advice, arguments)

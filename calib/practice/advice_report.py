@@ -1,0 +1,85 @@
+"""Advice as a report."""
+
+import numpy as np
+
+from calib.practice.advising import Advice
+from calib.practice.cells import Cells
+from calib.practice.choosing import DEFAULT, LEAD
+from calib.practice.truths import DRAWS
+from calib.report import Block, Dots, Figure, Plot, Report, Section, Series, Table
+from calib.simulation import Estimate
+
+
+def report(advice: Advice) -> Report:
+    ranked = sorted(advice.choice.errors, key=lambda name: advice.choice.errors[name].mean())
+    verdict = "Next: nothing to fit." if advice.method == "raw" else f"Next: calib fit --method {advice.method}"
+    sections = [
+        Section("On your rows", _on_your_rows(advice, ranked)),
+        Section("With more rows", _more(advice, ranked)),
+    ]
+    return Report("Advice", " ".join([advice.summary, *advice.notes]), verdict, None, sections)
+
+
+def _on_your_rows(advice: Advice, ranked: list[str]) -> list[Block]:
+    choice = advice.choice
+    means = [Estimate.of(choice.errors[name]) for name in ranked]
+    lows, highs = zip(*map(choice.interval, ranked), strict=True)
+    rows = [
+        {"method": name, "error": f"{mean:.4f}", "90% interval": f"{low:.4f} to {high:.4f}"}
+        for name, mean, low, high in zip(ranked, means, lows, highs, strict=True)
+    ]
+    families = ", ".join(f"{name} {share:.0%}" for name, share in advice.families.items() if share >= 0.005)
+    caption = (
+        f"Each method's map, held against {DRAWS} true curves that your rows support ({families}). The error is the "
+        "root mean square gap to the true probability, and ± its Monte Carlo standard error. "
+        f"{DEFAULT} is preferred to any other fit that leads it by under {LEAD:.0%}."
+    )
+    dots = Dots("Error that remains", "error, with its 90% interval", ranked, [mean for mean, _ in means], lows, highs)
+    shown = "The shaded band holds 9 in 10 of the true curves that your rows support."
+    return [Figure("remaining", shown, [_curves(advice), dots]), Table("methods", caption, rows)]
+
+
+def _curves(advice: Advice) -> Plot:
+    cells, scale = Cells.of(advice.sample, 150), advice.sample.scale
+    x = cells.scores if scale.kind == "margin" else scale.probabilities(cells.scores)
+    low, high = np.quantile(advice.choice.truths.on(cells), [0.05, 0.95], axis=0)
+    series = [
+        *([] if scale.kind == "margin" else [Series("", x[[0, -1]], x[[0, -1]], kind="guide")]),
+        Series("truth", x, None, low, high),
+        Series(advice.method, x, advice.choice.maps[advice.method](cells.scores)),
+    ]
+    return Plot("The map, and where the truth lies", "score", "probability", series)
+
+
+def _more(advice: Advice, ranked: list[str]) -> list[Block]:
+    learning = advice.learning
+    drawn = [name for name in ranked if name in learning.results.experiment.methods]
+    series = []
+    for name in drawn:
+        mean, mcse = np.array(learning.curve(name)).T
+        series.append(Series(name, learning.sizes, mean, mean - mcse, mean + mcse, "marked"))
+    plot = Plot("Learning curves", "rows", "mean error", series, "log", "log")
+    rows = [
+        {"method": name}
+        | {f"{n:,} rows": f"{point:.4f}" for n, point in zip(learning.sizes, learning.curve(name), strict=True)}
+        for name in drawn
+    ]
+    caption = f"Mean error on fresh samples, one from each of {len(advice.designs)} of those curves."
+    if failures := sum(map(len, learning.results.failures.values())):
+        cause = next(iter(next(iter(learning.results.failures.values())).values())).cause
+        caption += f" {failures:,} fits failed, and the means are over the rest. The first: {cause}."
+    needs = [
+        {
+            "target error": f"{need.target:g}",
+            "rows in all": f"{float(f'{need.rows:.2g}'):,.0f} ± {float(f'{need.mcse:.1g}'):,.0f}",
+            "basis": "extrapolated" if need.extrapolated else "simulated",
+        }
+        for factor in (2, 1, 0.5)
+        if advice.target * factor < 1 and (need := advice.rows_needed(advice.target * factor))
+    ]
+    rough = f"Rows needed with {DEFAULT}. ± is simulation noise alone: allow a factor of 2 either way."
+    return [
+        Figure("learning", "Shaded: one Monte Carlo standard error.", [plot]),
+        Table("learning", caption, rows),
+        Table("needed", rough, needs),
+    ]

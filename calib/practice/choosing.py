@@ -1,0 +1,58 @@
+"""Fit each method to the user's rows, and hold its map against every truth that those rows support."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from calib.calibrators import Calibrator
+from calib.maps import Map
+from calib.numerics import Array
+from calib.practice.cells import Cells
+from calib.practice.fitting import methods
+from calib.practice.truths import Truths, draw_truths
+from calib.sample import Sample
+
+DEFAULT = "auto"
+# These take the scores at their word, which margins do not allow.
+_TRUSTING = ("raw", "temperature", "prior_correction")
+_FLEXIBLE = (DEFAULT, "platt", "beta", "quadratic", "spline", "isotonic", "centered_isotonic", "venn_abers")
+
+# Both were set on known truths, other than those of `study=advice`. A lead of under 10% on the default was as
+# often noise as not; and the 5% and 95% quantiles covered about 85%, since real curves lie outside any prior.
+LEAD = 0.1
+_QUANTILES = (0.02, 0.97)
+
+
+class Choice(NamedTuple):
+    """`errors[name]` is the CE of that method's map against each of the truths."""
+
+    method: str
+    maps: dict[str, Map]
+    errors: dict[str, Array]
+    truths: Truths
+
+    def interval(self, name: str) -> tuple[float, float]:
+        """A 90% interval for the CE of that method's map."""
+        low, high = np.quantile(self.errors[name], _QUANTILES).tolist()
+        return low, high
+
+
+def candidates(margins: bool = False) -> dict[str, Calibrator]:
+    return {name: methods()[name]() for name in (_FLEXIBLE if margins else _TRUSTING + _FLEXIBLE)}
+
+
+def choose(sample: Sample, rng: np.random.Generator) -> Choice:
+    """The method with the least expected CE, where one that is not `raw` must lead the default by LEAD."""
+    sample.require_both_outcomes()
+    maps = {name: method.fit_map(sample) for name, method in candidates(sample.scale.kind == "margin").items()}
+    truths = draw_truths(Cells.of(sample, min(max(int(len(sample) ** 0.5), 120), 400)), rng)
+    fine = Cells.of(sample, 1000)
+    curves, shares = truths.on(fine), fine.counts / len(sample)
+    errors = {}
+    for name, fitted in maps.items():
+        gaps = curves - fitted(fine.scores)
+        errors[name] = np.sqrt((gaps * gaps) @ shares)
+    if "raw" in errors:
+        errors["raw"][truths.families == "calibrated"] = 0.0  # exactly, whatever the rounding in the cells
+    expected = {name: values.mean() / (1 if name in (DEFAULT, "raw") else 1 - LEAD) for name, values in errors.items()}
+    return Choice(min(expected, key=expected.__getitem__), maps, errors, truths)

@@ -1,0 +1,101 @@
+"""Learning curves: a study of fresh samples, of several sizes, from truths shaped like the user's rows."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from calib.calibrators import Calibrator
+from calib.designs import Design
+from calib.measures import exact_error
+from calib.measures.forecasts import points
+from calib.numerics import expit
+from calib.practice.truths import DRAWS, Truths
+from calib.sample import Sample
+from calib.simulation import Estimate, Experiment, Procedure, Results, fit_maps, run
+
+TRUTHS = 80
+LARGEST = 160_000  # rows simulated; beyond them the curve is extended as a power law
+_RATES = (-0.5, -1 / 3)  # the exponents of a parametric fit and of isotonic regression
+
+
+class Needed(NamedTuple):
+    """The rows at which a method's mean CE falls to a target."""
+
+    target: float
+    rows: int
+    mcse: float
+    extrapolated: bool
+
+
+def designs_of(sample: Sample, truths: Truths, count: int = TRUTHS) -> dict[str, Design]:
+    """The user's score distribution under evenly spaced truths, each named after its family."""
+    f, _, counts = points(sample)
+    scores: dict[str, Any]
+    if len(f) <= 120:
+        scores = {"name": "levels", "values": f.tolist(), "weights": counts.tolist()}
+    else:
+        tail = expit(-np.linspace(math.log(len(sample)), 4, 8))
+        u = np.unique(np.concatenate([np.linspace(0, 1, 49), tail, 1 - tail]).round(9))
+        values = f[counts.cumsum().searchsorted(u * len(sample))]
+        scores = {"name": "quantiles", "values": values.tolist(), "u": u.tolist()}
+    picks = ((np.arange(count) + 0.5) * DRAWS / count).astype(int)
+    return {
+        f"{truths.families[pick]}_{number}": Design(scores=scores, curve=truths.curve(pick))
+        for number, pick in enumerate(picks, 1)
+    }
+
+
+@dataclass(frozen=True, kw_only=True)
+class EachTruthInTurn(Procedure):
+    """Replicate i draws from truth i, so that a mean over replicates is a mean over the truths as well."""
+
+    def measures(self, method: Calibrator) -> tuple[str, ...]:
+        return ("ce",)
+
+    def draw(self, design: Sequence[Design], n: int, seed: int, replicate: int) -> tuple[Design, Sample]:
+        truth = design[replicate % len(design)]
+        return truth, super().draw(truth, n, seed, replicate)
+
+    def evaluate(self, method: Calibrator, design: Sequence[Design], data: tuple[Design, Sample]) -> list[float]:
+        truth, sample = data
+        return [exact_error(truth, fit_maps(method, [sample])[0])]
+
+
+@dataclass(eq=False)
+class Learning:
+    results: Results
+
+    @staticmethod
+    def of(
+        sample: Sample, designs: Sequence[Design], methods: Mapping[str, Calibrator], seed: int, jobs: int = 1
+    ) -> "Learning":
+        """At a quarter of the user's rows and at 1, 4 and 16 times them, or at the largest such sizes allowed."""
+        largest = min(16 * len(sample), LARGEST)
+        fewest = 5 / min(sample.rate, 1 - sample.rate)  # below this, many samples would have one outcome only
+        sizes = [size for size in (largest // 64, largest // 16) if size >= fewest] + [largest // 4, largest]
+        experiment = Experiment(EachTruthInTurn(), {"yours": tuple(designs)}, sizes, methods, len(designs), seed)
+        return Learning(run(experiment, jobs))
+
+    @property
+    def sizes(self) -> Sequence[int]:
+        return self.results.experiment.sizes
+
+    def curve(self, method: str) -> list[Estimate]:
+        return [self.results.estimate("yours", n, method) for n in self.sizes]
+
+    def needed(self, method: str, target: float) -> Needed | None:
+        """Straight between the sizes, log against log. None if too many replicates failed to say."""
+        known = [(n, *point) for n, point in zip(self.sizes, self.curve(method), strict=True) if point.mcse > 0]
+        if len(known) < 2:
+            return None
+        sizes, means, errors = np.array(known).T
+        at = int(np.clip(np.count_nonzero(means > target), 1, len(sizes) - 1))
+        rate = math.log(means[at] / means[at - 1]) / math.log(sizes[at] / sizes[at - 1])
+        inside = means[at] <= target < means[at - 1]
+        if not inside:
+            rate, at = float(np.clip(rate, *_RATES)), at - int(target >= means[at - 1])
+        rows = math.exp(min(math.log(sizes[at]) + math.log(target / means[at]) / rate, 40))
+        return Needed(target, max(round(rows), 2), float(rows * errors[at] / means[at] / -rate), not inside)

@@ -1,0 +1,152 @@
+"""One user per replicate: a known truth, one sample from it, and what calib says of that sample."""
+
+import functools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from calib import Design, exact_error, random_design
+from calib.measures import binned_ece, if_calibrated
+from calib.practice.choosing import DEFAULT, Choice, candidates, choose
+from calib.practice.learning import Learning, designs_of
+from calib.practice.verdicts import MISCALIBRATED, judge
+from calib.sample import Sample
+from calib.simulation import Experiment, FitAndScore, Procedure, generator, run
+
+ADVICE = "advice"
+MORE = 8  # the target error is the one that this many times the user's rows truly give
+_OWN_STREAM = 7
+
+
+@dataclass(frozen=True)
+class Population:
+    """The listed truths in turn or, if there are none, the random truths of this series."""
+
+    listed: tuple[Design, ...] = ()
+    series: int = 0
+
+    def truth(self, replicate: int) -> Design:
+        return self.listed[replicate % len(self.listed)] if self.listed else _random(self.series, replicate)
+
+
+@functools.lru_cache(maxsize=64)
+def _random(series: int, index: int) -> Design:
+    return random_design(series, index, increasing=False)
+
+
+@dataclass(eq=False)
+class Case:
+    truth: Design
+    sample: Sample
+    seed: int  # of whatever is simulated for this user
+
+    @cached_property
+    def choice(self) -> Choice:
+        return choose(self.sample, np.random.default_rng(self.seed))
+
+    def error(self, method: str) -> float:
+        """The true CE of that method's map."""
+        return exact_error(self.truth, self.choice.maps[method])
+
+    def mean_errors(self, methods: Sequence[str], n: int, replicates: int) -> dict[str, float]:
+        """Each method's mean CE on other samples from the truth."""
+        fitters = {name: candidates()[name] for name in methods}
+        results = run(Experiment(FitAndScore(), {"truth": self.truth}, [n], fitters, replicates, self.seed + 1), jobs=1)
+        return {name: results.estimate("truth", n, name).mean for name in methods}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trial(Procedure):
+    block = 5
+
+    def draw(self, design: Population, n: int, seed: int, replicate: int) -> Case:
+        truth = design.truth(replicate)
+        own_seed = int(generator(seed, replicate, _OWN_STREAM + self.draws.stream).random() * 2**48)
+        return Case(truth, super().draw(truth, n, seed, replicate), own_seed)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Interval(Trial):
+    """Whether the interval holds the true error of the advised map. The control, "quartiles", is too narrow."""
+
+    block = 25
+
+    def measures(self, method: str) -> tuple[str, ...]:
+        return ("covered", "above")
+
+    def evaluate(self, method: str, design: Population, data: Case) -> list[float]:
+        choice = data.choice
+        low, high = choice.interval(choice.method)
+        if method != ADVICE:
+            low, high = np.quantile(choice.errors[choice.method], [0.25, 0.75])
+        error = data.error(choice.method)
+        return [low - 1e-9 <= error <= high + 1e-9, error > high + 1e-9]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method(Trial):
+    """The true error of the map that a rule picks.
+
+    Besides the advice and each fixed method, the rules are "rule_of_thumb" (Platt under 1,000 rows, isotonic
+    from there on) and "oracle", which knows the truth and picks the method with the least mean CE on it.
+    """
+
+    oracle_replicates: int
+
+    def measures(self, method: str) -> tuple[str, ...]:
+        return ("ce",)
+
+    def evaluate(self, method: str, design: Population, data: Case) -> list[float]:
+        n = len(data.sample)
+        if method == "oracle":
+            means = data.mean_errors(list(candidates()), n, self.oracle_replicates)
+            method = min(means, key=means.__getitem__)
+        picked = {ADVICE: data.choice.method, "rule_of_thumb": "platt" if n < 1000 else "isotonic"}
+        return [data.error(picked.get(method, method))]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RowsNeeded(Trial):
+    """log2 of the rows advised over the rows truly needed. The control, "no_more", says that n are enough."""
+
+    target_replicates: int
+
+    block = 2
+
+    def measures(self, method: str) -> tuple[str, ...]:
+        return ("log2_ratio",)
+
+    def evaluate(self, method: str, design: Population, data: Case) -> list[float]:
+        if method != ADVICE:
+            return [-math.log2(MORE)]
+        truly = MORE * len(data.sample)
+        target = data.mean_errors([DEFAULT], truly, self.target_replicates)[DEFAULT]
+        designs = list(designs_of(data.sample, data.choice.truths).values())
+        learning = Learning.of(data.sample, designs, {DEFAULT: candidates()[DEFAULT]}, data.seed)
+        needed = learning.needed(DEFAULT, target)
+        return [math.log2(needed.rows / truly) if needed else math.nan]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FalseAlarm(Trial):
+    """Whether perfectly calibrated scores are called miscalibrated: as a whole, or in any of five "groups".
+
+    The control, "threshold", says so whenever the ten-bin ECE is over 0.02.
+    """
+
+    block = 25
+
+    def measures(self, method: str) -> tuple[str, ...]:
+        return ("alarm",)
+
+    def evaluate(self, method: str, design: Population, data: Case) -> list[float]:
+        rng = np.random.default_rng(data.seed)
+        sample = if_calibrated(data.sample, rng)
+        if method == "threshold":
+            return [binned_ece(sample) > 0.02]
+        group = (5 * rng.random(len(sample)) ** 2).astype(int)  # of uneven sizes
+        parts = [sample[group == g] for g in np.unique(group)] if method == "groups" else [sample]
+        return [any(judge(part, data.seed, len(parts)).verdict == MISCALIBRATED for part in parts)]

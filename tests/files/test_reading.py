@@ -1,0 +1,176 @@
+"""Files as people save them give the values that were typed."""
+
+import gzip
+import math
+
+import numpy as np
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from calib import InputError
+from calib.files import File, delimited
+from calib.files.cells import numbers
+from calib.practice.rows import read_rows
+
+PLAIN = "score,outcome\n0.25,0\n0.5,1\n0.125,1\n"
+SAVED = {
+    "plain": PLAIN.encode(),
+    "byte-order mark": PLAIN.encode("utf-8-sig"),
+    "utf-16": PLAIN.replace(",", "\t").encode("utf-16"),
+    "utf-16 big-endian": ("\ufeff" + PLAIN).encode("utf-16-be"),
+    "windows line ends": PLAIN.replace("\n", "\r\n").encode(),
+    "old mac line ends": PLAIN.replace("\n", "\r").encode(),
+    "decimal commas": b"score;outcome\n0,25;0\n0,5;1\n0,125;1",
+    "decimal commas beside text": b"score;outcome;note\n0,25;0;a, b, c\n0,5;1;a, b, c\n0,125;1;a, b, c\n",
+    "quoted decimal commas": b'score,outcome\n"0,25",0\n"0,5",1\n"0,125",1\n',
+    "title": ("Score and outcome, May, 2024\n\n" + PLAIN).encode(),
+    "metadata": ("score,from the model\n" + PLAIN).encode(),
+    "sep line": ("sep=;\n" + PLAIN.replace(",", ";")).encode(),
+    "empty rows": b"score,outcome\n\n0.25,0\n  \n,\n0.5,1\n0.125,1\n\n",
+    "percentages": b"score,outcome\n25%,0\n50 %,1\n12.5%,1\n",
+    "words": b"SCORE , Outcome\n0.25, No\n0.5,YES\n1.25e-1,yes\n",
+    "minus one": b"score,outcome\n0.25,-1\n0.5,+1\n0.125,1.0\n",
+    "short and long rows": b"score,outcome,note\n0.25,0\n0.5,1,x\n0.125,1,,\n",
+    "cp1252": "name,score,outcome,x\nZoë €,0.25,0\nJosé,0.5,1,\nMüller,0.125,1,\n".encode("cp1252"),
+    "line break in a cell": b'score,outcome,note\n0.25,0,"a\nb"\n0.5,1,5" pipe\n0.125,1,"c\nd"\n',
+}
+
+
+def read(tmp_path, content, name="in.csv", outcome="outcome", **options):
+    path = tmp_path / name
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return read_rows("score", outcome, path, **options)
+
+
+def values(rows):
+    return rows.scores.tolist(), rows.outcomes.tolist()
+
+
+TYPED = ([0.25, 0.5, 0.125], [0, 1, 1])
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_every_form_gives_the_typed_values(tmp_path, form):
+    assert values(read(tmp_path, SAVED[form])) == TYPED
+
+
+def test_gzip_and_a_name_with_brackets_give_the_typed_values(tmp_path):
+    assert values(read(tmp_path, gzip.compress(PLAIN.encode()), "é [1]*.csv.gz")) == TYPED
+
+
+@pytest.mark.parametrize(("encoding", "name"), [("cp1252", "año"), ("cp1251", "оценка"), ("cp932", "予測")])
+def test_the_column_name_settles_the_encoding(tmp_path, encoding, name):
+    (tmp_path / "in.csv").write_bytes(PLAIN.replace("score", name).encode(encoding))
+    assert values(read_rows(name, "outcome", tmp_path / "in.csv")) == TYPED
+
+
+def test_parquet_keeps_float32_and_booleans(tmp_path):
+    table = pa.table({"score": pa.array(TYPED[0], pa.float32()), "outcome": [False, True, True], "list": [[1]] * 3})
+    pq.write_table(table, tmp_path / "in.parquet")
+    assert values(read_rows("score", "outcome", tmp_path / "in.parquet")) == TYPED
+
+
+def test_a_workbook_is_read_from_the_sheet_that_has_the_columns(tmp_path):
+    book, path = openpyxl.Workbook(), tmp_path / "in.xlsx"
+    book.active.append(["Some", "notes", "come", "first"])
+    sheet = book.create_sheet("May")
+    for row in (
+        ["Title"],
+        [],
+        [None, "Score", "outcome"],
+        [None, 0.25, False],
+        [],
+        [None, "0.5", 1],
+        [None, 0.125, True],
+    ):
+        sheet.append(row)
+    book.save(path)
+    assert values(read_rows("score", "outcome", path)) == TYPED
+    book.copy_worksheet(sheet).append([None, "x", 1])
+    book.save(path)
+    with pytest.raises(InputError, match="choose with --sheet"):
+        read_rows("score", "outcome", path)
+    with pytest.raises(InputError, match="at row 8: 'x'"):
+        read_rows("score", "outcome", File(path, sheet="May Copy"))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("score,outcome", "has no rows"),
+        (
+            "Title\nscores,label\n0.5,1\n",
+            r"no column 'score' \(did you mean 'scores'\?\); its columns are scores, label",
+        ),
+        ("score,score,outcome\n0.5,0.5,1\n", "2 columns named 'score'"),
+        ("Title\n\n" + PLAIN + "\n0.3,0.5\n0.2,0.5\n", r"2 values .* the first at row 8: '0.5'. Use --skip-unusable"),
+        (PLAIN + "-1,0\n", "1 value outside 0 to 1, at row 5: '-1'"),
+        (PLAIN + "NA,0\n", "at row 5: 'NA'"),
+        (PLAIN + "0.3,-1\n", "at row 5: '-1'"),
+        (PLAIN + "0,3,1\n", "row 5 .* has 3 cells, but the header has 2"),
+        ('score,outcome,note\n0.25,0,"open\n0.5,1,x\n', "row 2 .* opens a quote"),
+        ('note,score,outcome\n"open,0.25,0\nx,0.5,1\n', "row 2 .* opens a quote"),
+        ("score,outcome\n0.2,1\n0.3,2\n", 'which is the positive outcome.*"outcome == 2"'),
+        ("score,outcome\n20,1\n30,0\n", "could hold percentages"),
+        (bytes(range(256)) * 4, "in.csv"),
+    ],
+)
+def test_what_cannot_be_used_is_named(tmp_path, content, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, content)
+
+
+@pytest.mark.parametrize("name", ["in.xlsx", "in.parquet"])
+def test_a_damaged_binary_file_is_named(tmp_path, name):
+    with pytest.raises(InputError, match="cannot read"):
+        read(tmp_path, PLAIN, name)
+
+
+def test_skipping_counts_each_row_once_and_never_settles_a_label(tmp_path):
+    rows = read(tmp_path, PLAIN + "-1,0.5\n,1\n", skip_unusable=True)
+    assert (values(rows), rows.skipped) == (TYPED, 2)
+    assert rows.notes[0].startswith("Left out 2 of 5 rows")
+    with pytest.raises(InputError, match="which is the positive"):
+        read(tmp_path, "score,outcome\n0.2,1\n0.3,2\n", skip_unusable=True)
+
+
+def test_an_outcome_may_compare_with_a_column_or_a_label(tmp_path):
+    content = "score,true,guess\n0.25,3,5\n0.5,2,2.0\n0.125,2,2\n"
+    assert values(read(tmp_path, content, outcome="true == guess")) == TYPED
+    assert values(read(tmp_path, content, outcome="true==2")) == TYPED
+    with pytest.raises(InputError, match="'gues' is neither a column"):
+        read(tmp_path, content, outcome="true == gues")
+    with pytest.raises(InputError, match="missing, at row 5"):
+        read(tmp_path, content + "0.1,NA,NA\n", outcome="true == guess")
+
+
+def test_bare_percentages_need_their_scale(tmp_path):
+    assert values(read(tmp_path, "score,outcome\n25,0\n50%,1\n12.5,1\n", scale="percent")) == TYPED
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1,234", "7"], [math.nan, 7]),
+        (["1,234", "0,5"], [1.234, 0.5]),
+        (["1,234", "0.5"], [math.nan, 0.5]),
+        (["1.234", "0,5"], [math.nan, 0.5]),
+        (["1,234.5", "\u22122"], [math.nan, -2]),
+    ],
+)
+def test_a_mark_that_could_group_thousands_is_not_guessed(cells, expected):
+    np.testing.assert_array_equal(numbers(pa.array(cells)), expected)
+
+
+def test_uneven_rows_keep_their_place_across_blocks(tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 64)
+    rng = np.random.default_rng(0)
+    scores = rng.random(400).round(3)
+    tails = np.where(np.arange(400) // 40 % 3 == 0, "", rng.choice(["", ",x", ",x", ",,"], 400))
+    lines = [f"{score},{i % 2}{tail}\n" for i, (score, tail) in enumerate(zip(scores, tails, strict=True))]
+    assert read(tmp_path, "".join(["score,outcome,note\n", *lines])).scores.tolist() == scores.tolist()
+    with pytest.raises(InputError, match="at row 302"):
+        read(tmp_path, "".join(["score,outcome,note\n", *lines[:300], "x,1\n", *lines[300:]]))

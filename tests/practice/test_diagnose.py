@@ -1,0 +1,129 @@
+import json
+import math
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import calib
+from calib.practice import perfect, verdicts
+from calib.sample import Sample
+
+DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
+# model-diagnostics 1.5.0's figures: rows, Brier, MCB, DSC, UNC.
+REAL = {
+    "niamey_rain_2016.csv": ("ENS", "obs", 92, 0.266168, 0.066072, 0.044115, 0.244211),
+    "solar_flares_c1.csv": ("DAFFS", "rlz.C1", 731, 0.146939, 0.011918, 0.056018, 0.191039),
+    "nfl_elo_games.csv": ("elo_prob1", "result1", 16494, 0.211705, 0.000999, 0.032899, 0.243605),
+    "cifar10_resnet110.csv": ("confidence", "true_label == pred_label", 10000, 0.052740, 0.009339, 0.016851, 0.060253),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not DATA.is_dir(), reason="the public data is not beside this checkout")
+@pytest.mark.parametrize("name", REAL)
+def test_real_forecasts_match_model_diagnostics(name):
+    score, outcome, *expected = REAL[name]
+    found = calib.diagnose(score, outcome, data=DATA / name, skip_unusable=name.startswith("nfl")).to_dict()
+    assert [found[key] for key in ("n", "brier", "mcb", "dsc", "unc")] == pytest.approx(expected, abs=5.1e-7)
+
+
+@pytest.mark.parametrize("n", [400, 2 * perfect.MOST_ROWS], ids=["rows", "cells"])
+def test_the_perfect_forecaster_matches_closed_forms(n):
+    f = (np.arange(n) + 0.5) / n
+    results = perfect.simulate(perfect.Forecasts.of(Sample.of(f, f > 0.5), 5), ["scores"], 100)
+    for name, expected in {"events": n / 2, "brier": 1 / 6, "log_loss": 0.5}.items():
+        mean, mcse = results.estimate("yours", 2, "scores", name)
+        assert abs(mean - expected) < 4 * mcse
+    assert results.values("yours", 2, "scores", "events").std() == pytest.approx(
+        math.sqrt(n / 6), rel=4 / math.sqrt(200)
+    )
+
+
+@pytest.mark.parametrize(("n", "p"), [(1, 0.3), (12, 0.4), (10**7, 3e-7)])
+def test_binomial_draws_match_scipy(n, p):
+    draws = perfect.binomial(np.full(20_000, float(n)), np.full(20_000, p), np.random.default_rng(0))
+    ks = np.arange(13)
+    assert np.abs((draws[:, None] <= ks).mean(axis=0) - stats.binom.cdf(ks, n, p)).max() < 1.95 / math.sqrt(20_000)
+
+
+def test_a_rejection_among_few_events_needs_the_exact_binomial_chance():
+    # No event in 45 rows at 0.05 has a likelihood-ratio p of 0.03, but happens one time in ten.
+    judgement = verdicts.judge(Sample.of([0.05] * 45, [0] * 45))
+    assert judgement.verdict == verdicts.TOO_FEW
+
+
+def test_verdicts_follow_the_evidence():
+    f = np.repeat([0.2, 0.8], 500)
+    exact = np.concatenate([np.arange(500) < 100, np.arange(500) < 400])
+    assert calib.diagnose(f, exact).verdict == verdicts.NO_SIGN
+    assert calib.diagnose(f[::50], exact[::50]).verdict == verdicts.TOO_FEW
+    found = calib.diagnose(np.repeat([0.05, 0.95], 500), exact)
+    assert found.verdict == verdicts.MISCALIBRATED
+    assert "overconfident" in found.summary
+    assert "flipped" in calib.diagnose(f, ~exact).summary
+
+
+def test_a_certain_miss_is_reported():
+    found = calib.diagnose([0, 0.5, 0.5, 1], [1, 0, 1, 1])
+    assert (found.figures["brier"], found.figures["log_loss"], found.figures["certain_misses"]) == (0.375, math.inf, 1)
+    assert "log loss is infinite" in found.summary
+
+
+def test_groups_find_errors_that_cancel_and_their_names_stay_text(tmp_path):
+    names = np.repeat(["<script>a</script>", "b|c"], 200)
+    data = pd.DataFrame({"p": 0.5, "y": np.r_[np.arange(200) < 60, np.arange(200) < 140], "g": names})
+    found = calib.diagnose("p", "y", data=data, groups="g")
+    assert found.verdict == verdicts.NO_SIGN
+    assert [(g["verdict"], g["events"]) for g in found.groups] == [("miscalibrated", 60), ("miscalibrated", 140)]
+    found.write_report(tmp_path / "page.html")
+    assert "<script>a" not in (tmp_path / "page.html").read_text(encoding="utf-8")
+
+
+HARD = {
+    "one row": ([0.3], [1]),
+    "one outcome": (np.linspace(0.01, 0.2, 20), [0] * 20),
+    "constant": ([0.7] * 30, [1] * 6 + [0] * 24),
+    "separable": ([0.2] * 10 + [0.8] * 10, [0] * 10 + [1] * 10),
+    "certain and right": ([0, 0, 1, 1], [0, 0, 1, 1]),
+    "all zero": ([0.0] * 4, [0, 0, 1, 0]),
+    "nearly equal": (
+        np.repeat([0, 3e-319, 7e-312, 0.5], 10),
+        np.concatenate([np.arange(10) < k for k in (1, 2, 3, 8)]),
+    ),
+    "float32": (np.float32([0, 0.5, 1]).repeat(10), np.concatenate([np.arange(10) < k for k in (1, 5, 9)])),
+    "margins": ([-3, -2, 4, 5e9], [0, 1, 0, 1]),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", ["diagnose", "advise"])
+@pytest.mark.parametrize("case", HARD)
+def test_hard_inputs_give_strict_json_text_and_a_page(tmp_path, case, command):
+    if command == "advise" and case.startswith("one"):
+        with pytest.raises(calib.InputError, match="needs both outcomes"):
+            calib.advise(*HARD[case])
+        return
+    found = getattr(calib, command)(*HARD[case])
+    assert json.loads(json.dumps(found.to_dict(), allow_nan=False))["n"] == len(HARD[case][0])
+    assert "nan" not in str(found)
+    found.write_report(tmp_path / "page.html")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (([0.1, 0.2], [1]), "2 values of scores but 1 of outcomes"),
+        (([0.1, None], [1, 0]), "position 1.*skip_unusable=True"),
+        (([0.1, 0.2], pd.array([True, None])), "position 1"),
+        ((np.ma.array([0.1, 0.2], mask=[0, 1]), [1, 0]), "position 1"),
+        (([[0.9, 0.1]] * 3, [1, 0, 0]), "positive class's column"),
+        (([], []), "no rows"),
+        (("p", "y"), "need `data=`"),
+    ],
+)
+def test_bad_arrays_are_named(arguments, message):
+    with pytest.raises(calib.InputError, match=message):
+        calib.diagnose(*arguments)

@@ -1,0 +1,158 @@
+import csv
+import io
+import json
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import calib
+from calib import InputError
+from calib.designs import PUBLISHED
+from calib.errors import FlippedScoresWarning
+from calib.practice import FittedMap
+from calib.practice.fitting import methods
+
+FORMAT_1 = Path(__file__).with_name("format_1")
+SAMPLE = PUBLISHED["slope"].draw(600)
+# Straight from (0, 0.25) to (1, 0.75).
+HALF = calib.fit("p", "y", data={"p": [0.0] * 4 + [1.0] * 4, "y": [0, 0, 0, 1, 0, 1, 1, 1]}, method="isotonic")
+
+
+def applied(folder, content, source="in.csv", output="out.csv", **options):
+    (folder / source).write_bytes(content)
+    calib.apply(HALF, folder / source, folder / output, **options)
+    return (folder / output).read_bytes()
+
+
+@pytest.mark.parametrize("method", methods())
+def test_a_reloaded_map_gives_the_same_bits(tmp_path, method):
+    fitted = calib.fit(SAMPLE.scores, SAMPLE.outcomes, method=method)
+    fitted.save(tmp_path / "map.json")
+    grid = np.linspace(0, 1, 201)
+    direct = methods()[method]().fit(SAMPLE.scores, SAMPLE.outcomes).predict(grid)
+    np.testing.assert_array_equal(calib.apply(tmp_path / "map.json", grid), direct)
+
+
+@pytest.mark.parametrize("path", sorted(FORMAT_1.glob("*.json")), ids=lambda path: path.stem)
+def test_format_1_files_still_give_their_recorded_predictions(path):
+    check = json.loads(path.read_text())["check"]
+    np.testing.assert_allclose(FittedMap.load(path).predict(check["scores"]), check["calibrated"], atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"version": 2}, "format 2.*upgrade"),
+        ({"format": "other"}, "not a map"),
+        ({"map": {"type": "os.system"}}, "damaged: unknown kind"),
+        ({"map": {"type": "scale"}}, "damaged"),
+        ({"map": {"type": "linear"}}, "damaged"),
+        ({"map": {"type": "linear", "knots": {"array": [1, 0]}, "values": {"array": [0, 1]}}}, "damaged.*knots"),
+        ({"map": {"type": "linear", "knots": {"array": [0, 1]}, "values": {"array": [0, 1]}}}, "no longer gives"),
+        ({"score": {}}, "has no 'column'"),
+        ({"score": {"column": "p", "scale": "odds"}}, "its scale"),
+        ({"odds_factor": -1}, "odds factor"),
+        ({"check": None}, "damaged"),
+    ],
+)
+def test_a_damaged_or_newer_map_is_refused(tmp_path, change, message):
+    (tmp_path / "map.json").write_text(json.dumps(HALF.to_dict() | change))
+    with pytest.raises(InputError, match=message):
+        FittedMap.load(tmp_path / "map.json")
+
+
+def test_a_cut_off_map_is_refused(tmp_path):
+    (tmp_path / "map.json").write_text(json.dumps(HALF.to_dict())[:80])
+    with pytest.raises(InputError, match="not valid JSON"):
+        FittedMap.load(tmp_path / "map.json")
+
+
+def test_the_scale_is_fixed_at_fit_and_saved(tmp_path):
+    margins, outcomes = np.repeat([-1e9, 0, 1e9], 10), np.concatenate([np.arange(10) < k for k in (2, 5, 8)])
+    calib.fit(margins, outcomes, method="platt").save(tmp_path / "map.json")
+    fitted = FittedMap.load(tmp_path / "map.json")
+    np.testing.assert_allclose(fitted.predict([-1e9, 0, 1e9]), [0.2, 0.5, 0.8], atol=1e-6)
+    assert (fitted.scale, fitted.predict([0.5])[0]) == ("margin", fitted.predict([0.5, 3])[0])
+    with pytest.raises(InputError, match="outside 0 to 1, at position 1"):
+        calib.apply(HALF, [0.5, 3])
+
+
+def test_a_base_rate_recovers_the_truth_from_downsampled_rows():
+    design = calib.Design(scores={"name": "logit_normal", "mean": -3.5, "sd": 1})
+    sample = design.draw(100_000)
+    kept = (sample.outcomes == 1) | (np.arange(len(sample)) % 20 == 0)
+    plain, told = (
+        calib.fit(sample.scores[kept], sample.outcomes[kept], method="platt", base_rate=rate)
+        for rate in (None, design.base_rate)
+    )
+    assert calib.exact_error(design, told.predict) < 0.005 < 0.3 < calib.exact_error(design, plain.predict)
+
+
+def test_weights_count_as_repeated_rows():
+    data = pd.DataFrame({"p": [0.2, 0.2, 0.8, 0.8], "y": [0, 1, 0, 1], "w": [3, 1, 1, 3]})
+    fitted = calib.fit("p", "y", data=data, weights="w", method="isotonic")
+    assert calib.apply(fitted, data).tolist() == [0.25, 0.25, 0.75, 0.75]
+
+
+def test_one_outcome_is_refused_and_flipped_scores_are_named():
+    with pytest.raises(InputError, match="all 20 outcomes are 0"):
+        calib.fit(np.linspace(0, 1, 20), np.zeros(20))
+    with pytest.warns(FlippedScoresWarning):
+        calib.fit(np.repeat([0.2, 0.5, 0.8], 10), np.concatenate([np.arange(10) < k for k in (8, 5, 2)]))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
+def test_apply_only_adds_a_column(tmp_path, encoding):
+    before = 'Export\r\nid;P;note\r\n007;0,50;"Zoë; €"\r\n\r\n1e5;1;NA\r\n'
+    after = 'Export\r\nid;P;note;calibrated\r\n007;0,50;"Zoë; €";0,5\r\n\r\n1e5;1;NA;0,75\r\n'
+    assert applied(tmp_path, before.encode(encoding)) == after.encode(encoding)
+
+
+@settings(derandomize=True, max_examples=20, deadline=None)
+@given(st.lists(st.text(st.sampled_from('a0 ,;"\n\r\té表=\\'), max_size=6), min_size=1, max_size=5))
+def test_cells_survive_as_the_csv_module_reads_them(notes):
+    text = io.StringIO()
+    csv.writer(text).writerows([["p", "note"], *(["0.5", note] for note in notes)])
+    with tempfile.TemporaryDirectory() as folder:
+        out = applied(Path(folder), text.getvalue().encode()).decode()
+    assert list(csv.reader(io.StringIO(out, newline="")))[1:] == [["0.5", note, "0.5"] for note in notes]
+
+
+def test_formats_convert_and_parquet_keeps_its_types(tmp_path):
+    assert applied(tmp_path, b"id\tp\na,b\t0\n", "in.tsv") == b'id,p,calibrated\n"a,b",0,0.25\n'
+    applied(tmp_path, "id,p\n007é,0\n".encode(), output="out.parquet")
+    assert pq.read_table(tmp_path / "out.parquet").to_pylist() == [{"id": "007é", "p": "0", "calibrated": 0.25}]
+    table = pa.table({"id": [2**60 + 1, None], "p": pa.array([1, None], pa.float32())})
+    pq.write_table(table, tmp_path / "in.parquet")
+    for output in ("out.parquet", "out.csv"):
+        calib.apply(HALF, tmp_path / "in.parquet", tmp_path / output, skip_unusable=True)
+    assert pq.read_table(tmp_path / "out.parquet") == table.append_column("calibrated", [[0.75, None]])
+    assert (tmp_path / "out.csv").read_text() == f"id,p,calibrated\n{2**60 + 1},1,0.75\n,,\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "output", "message"),
+    [
+        (b"id,p\n1,0.5\n2,x\n", "out.csv", "at row 3: 'x'. Use --skip-unusable"),
+        (b"id,p\n1,0.5\n", "in.csv", "is an input"),
+        (b"p,Calibrated\n0.5,1\n", "out.csv", "--column"),
+        (b"id,p\n1,0.5\n", "out.xlsx", "cannot write .xlsx"),
+    ],
+)
+def test_a_failure_leaves_every_file_as_it_was(tmp_path, content, output, message):
+    (tmp_path / "out.csv").write_bytes(b"earlier")
+    with pytest.raises(InputError, match=message):
+        applied(tmp_path, content, output=output)
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"in.csv": content, "out.csv": b"earlier"}
+
+
+def test_skipping_keeps_the_row_and_a_header_alone_is_copied(tmp_path):
+    assert applied(tmp_path, b"id,p\n1,NA\n2,1", skip_unusable=True) == b"id,p,calibrated\n1,NA,\n2,1,0.75\n"
+    assert applied(tmp_path, b"id,p") == b"id,p,calibrated\n"
