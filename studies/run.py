@@ -10,7 +10,7 @@ from unittest import mock
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
-from hydra.errors import HydraException, MissingConfigException
+from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
@@ -56,7 +56,11 @@ def _launch() -> int:
             _job()
         except MissingConfigException as error:
             group, _, option = str(error.missing_cfg_file).rpartition("/")
-            raise (unknown(group, option, error.options) if error.options else _complaint(error)) from None
+            options = error.options or sorted(path.stem for path in (CONFIGS / group).glob("*.yaml"))
+            raise (unknown(group, option, options) if group and options else _complaint(error)) from None
+        except OverrideParseException as error:
+            hint = "a value with spaces or punctuation needs inner quotes, as in \"output='my folder'\""
+            raise InputError(f"cannot read the override {error.override}; {hint}") from None
         except (HydraException, OmegaConfBaseException, YAMLError, UnicodeDecodeError) as error:
             raise _complaint(error) from None
     return max(_statuses, default=0)

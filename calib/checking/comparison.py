@@ -11,10 +11,12 @@ from calib.gates import margin
 from calib.numerics import Array
 from calib.simulation import Estimate
 
-ALARM_RATE = 0.01  # two-sided and over all cells, so chance alone gives "worse" half as often
-POWER = 0.95
+# What is promised, and what is planned for: a little stricter, as the planning is a normal approximation.
+ALARM_RATE, POWER = 0.01, 0.95
+_PLANNED_ALARMS, _PLANNED_POWER = 0.008, 0.965
+CONFIDENCE = 1 - 2 * _PLANNED_ALARMS  # of all the cells' two-sided intervals together
 # A change smaller than this share of CE, plus this amount, is rounding or a solver's tolerance.
-_NEGLIGIBLE_SHARE, _NEGLIGIBLE = 0.005, 1e-6
+_NEGLIGIBLE_SHARE, _NEGLIGIBLE = 0.001, 1e-6
 # The noisiest CE is that of a method with one parameter: a half-normal, with this sd over its mean.
 _WORST_SPREAD = math.sqrt(math.pi / 2 - 1)
 
@@ -37,7 +39,7 @@ def compare(before: Array, after: Array, cells: int) -> Change:
     newly_failed = int((np.isnan(after) & ~np.isnan(before)).sum())
     paired = ~np.isnan(differences)
     old, new, change = Estimate.of(before[paired]), Estimate.of(after[paired]), Estimate.of(differences)
-    reach, floor = margin(differences, ALARM_RATE / 2 / cells), _NEGLIGIBLE_SHARE * old.mean + _NEGLIGIBLE
+    reach, floor = margin(differences, _PLANNED_ALARMS / cells), _NEGLIGIBLE_SHARE * old.mean + _NEGLIGIBLE
     low, high = change.mean - reach, change.mean + reach
     verdict = "worse" if low > floor or newly_failed else "better" if high < -floor else "unchanged"
     detectable = math.nan
@@ -60,15 +62,14 @@ def replicates_for(sensitivity: float, cells: int) -> int:
 
 
 def _z(cells: int) -> float:
-    return float(ndtri(POWER) - ndtri(ALARM_RATE / 2 / cells))
+    return float(ndtri(_PLANNED_POWER) - ndtri(_PLANNED_ALARMS / cells))
 
 
 def _paired_spread(rise: float) -> float:
-    """sd(after - before) / sd(before) when added noise raises CE by this share.
-
-    The two then correlate at about 1 / (1 + rise)^2; the 1.1 covers the half-normal's lower correlation.
-    """
-    return math.sqrt(1.1 * (1 + (1 + rise) ** 2 - 2 / (1 + rise)))
+    """sd(after - before) / sd(before), for CE = |X| before and |X + noise| after, higher by this share."""
+    rho = 1 / (1 + rise)
+    correlation = (math.sqrt(1 - rho**2) + rho * math.asin(rho) - 1) / (math.pi / 2 - 1)
+    return math.sqrt(1 + (1 + rise) ** 2 - 2 * (1 + rise) * correlation)
 
 
 def _detectable(relative_mcse: float, cells: int) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from calib.checking.comparison import POWER, Change
+from calib.checking.comparison import CONFIDENCE, POWER, Change
 from calib.checking.plan import TARGET
 from calib.gates import Ledger
 from calib.report import Block, Command, Report, Section, Table, gates_section, markdown
@@ -90,10 +90,12 @@ class CheckResult:
         passes = ", ".join(finding.name for finding in self.findings if finding.status == "pass")
         replays = "\n".join(dict.fromkeys(finding.replay for finding in self.failures if finding.replay))
         checks: list[Block] = [
-            Table("checks", "A failure is wrong for any calibrator. A trait is only reported.", rows),
-            *([f"Passed: {passes}."] if passes else []),
-            *(["To see a failure again, in one process and with its traceback:", Command(replays)] if replays else []),
+            Table("checks", "A failure is wrong for any calibrator. A trait is only reported.", rows)
         ]
+        if passes:
+            checks.append(f"Passed: {passes}.")
+        if replays:
+            checks += ["To see a failure again, in one process and with its traceback:", Command(replays)]
         sections = [Section("Checks", checks), *self._baseline(), *self._errors()]
         sections.append(Section("Reproduce", [Command(self.command)], page_only=True))
         called = f"Called as {self.convention}." if self.convention else "It does not run on ordinary data."
@@ -106,7 +108,9 @@ class CheckResult:
 
     def _baseline(self) -> list[Section]:
         rows = [{"design": design, "n": f"{n:,}"} | _describe(change) for (design, n), change in self.changes.items()]
-        caption = f"Paired differences, with intervals that hold for all {len(rows)} cells together at 99%."
+        caption = (
+            f"Paired differences, with intervals that hold for all {len(rows)} cells together at {CONFIDENCE:.1%}."
+        )
         blocks: list[Block] = [Table("baseline", caption, rows)]
         if not math.isnan(self.detectable):
             power = f"The smallest regression that this run would catch in any cell, {POWER:.0%} of the time"

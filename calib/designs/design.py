@@ -59,6 +59,8 @@ class Design:
             set(parts) in ({"scores"}, {"scores", "curve"}, {"risks"}, {"risks", "reported"}),
             "a design takes `scores` with a `curve`, or `risks` with the score `reported` for them",
         )
+        for key, part in parts.items():
+            require(isinstance(part, dict) and "name" in part, f"`{key}` needs a name, as in {{name: uniform}}")
         require(decimals in (None, 0, 1, 2, 3, 4), f"decimals must be from 0 to 4, not {decimals!r}")
         self.spec: dict[str, Any] = parts | {
             key: _plain(value) for key, value in {"decimals": decimals, "clip": clip}.items() if value is not None

@@ -116,8 +116,8 @@ class CheckerStudy(Study):
                     "in": change.before.__name__,
                     "largest rise in CE": f"{rise:.0%}" if name in BUGS else "",
                     "calib check": f"{alarms.sum():.0f} of {len(alarms)}",
-                    f"ECE >= {ECE_THRESHOLD}": f"{Estimate.of(rivals[0]):.0%}",
-                    "Brier test": f"{Estimate.of(rivals[1]):.0%}",
+                    f"ECE >= {ECE_THRESHOLD}": f"{Estimate.of(rivals[0]):.1%}",
+                    "Brier test": f"{Estimate.of(rivals[1]):.1%}",
                 }
             )
         return rows, np.array(rates)
@@ -146,16 +146,14 @@ def _power(
             alarms = _alarms(before, after, trials)
             ledger.gate("power", cell, rate_at_least(alarms, POWER, _ERROR))
             few = _alarms(before[: 10 * trials], after[: 10 * trials], trials)
-            ledger.control(
-                "power", cell._replace(method=f"{cell.method}_10_replicates"), rate_at_least(few, POWER, _ERROR)
-            )
+            ledger.control("power", cell._replace(method="only_10_replicates"), rate_at_least(few, POWER, _ERROR))
             derived.append(summary_row(cell, "alarm", alarms))
             rows.append(
                 {
                     "case": f"{name}, worse by {_rise(before, after):.1%} in one cell",
                     "replicates": str(len(before) // trials),
                     "promise": f"at least {POWER:.0%}",
-                    "alarms": f"{Estimate.of(alarms):.0%}",
+                    "alarms": f"{alarms.sum():.0f} of {trials}",
                 }
             )
     return rows
@@ -175,5 +173,5 @@ def _false_alarms(results: Results, trials: int, ledger: Ledger, derived: list[d
         "case": "unchanged, but fitting a random half of the rows",
         "replicates": str(differences.shape[1]),
         "promise": f"at most {ALARM_RATE:.0%}",
-        "alarms": f"{Estimate.of(alarms):.0%}",
+        "alarms": f"{alarms.sum():.0f} of {trials}",
     }

@@ -1,0 +1,86 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from calib import InputError, PlattScaling
+from calib.checking import baseline
+from calib.checking.baseline import Baseline
+from calib.checking.comparison import CONFIDENCE, compare, replicates_for
+from calib.checking.plan import TARGET
+from calib.simulation import NumberedDraws, run
+
+FORMAT_1 = Path(__file__).with_name("baseline_format_1.json")
+
+
+def verdicts(before, after):
+    return np.array([compare(*pair, 14).verdict for pair in zip(before, after, strict=True)])
+
+
+def test_the_interval_is_scipys_paired_t_interval_with_bonferronis_correction():
+    before, after = np.random.default_rng(0).gamma(4, 0.01, (2, 50))
+    interval = stats.ttest_rel(after, before).confidence_interval(1 - (1 - CONFIDENCE) / 14)
+    change = compare(before, after, 14)
+    assert (change.low, change.high) == pytest.approx(tuple(interval))
+
+
+@pytest.mark.parametrize("rise", [0.2, 0.1])
+def test_the_planned_replicates_catch_the_noisiest_regression_95_times_in_100(rise):
+    """A one-parameter method's CE is |normal|, and fitting fewer rows adds independent noise."""
+    error, noise = np.random.default_rng(0).normal(0, 0.01, (2, 3000, replicates_for(rise, 14)))
+    before, after = np.abs(error), np.abs(error + noise * np.sqrt((1 + rise) ** 2 - 1))
+    assert (verdicts(before, after) == "worse").mean() >= 0.95
+    assert 0.9 * rise < np.median([compare(row, row, 14).detectable for row in before[:200]]) <= rise
+
+
+def test_noise_alone_is_called_worse_in_under_one_run_in_100():
+    before, after = np.abs(np.random.default_rng(0).normal(0, 0.01, (2, 14 * 600, 100)))
+    alarms = (verdicts(before, after) == "worse").reshape(600, 14).any(axis=1).sum()
+    assert stats.binomtest(int(alarms), 600, 0.01, "greater").pvalue > 0.001
+
+
+def test_last_digits_never_alarm_and_a_new_failure_always_does():
+    before = np.random.default_rng(0).gamma(4, 0.01, 5000)
+    assert compare(before, before * (1 + 1e-5), 14).verdict == "unchanged"
+    assert compare(before, before * 0.9, 14).verdict == "better"
+    assert compare(before, np.append(before[:-1], np.nan), 14).verdict == "worse"
+
+
+def test_a_format_1_baseline_replays_on_its_own_designs_and_saves_again_unchanged(tmp_path):
+    stored = Baseline.load(FORMAT_1)
+    now = Baseline.of(stored.plan, run(stored.plan.experiment({TARGET: PlattScaling()}), jobs=1))
+    assert {change.verdict for change in stored.changes(now).values()} == {"unchanged"}
+    assert all(now.errors[cell] == pytest.approx(values, rel=1e-4) for cell, values in stored.errors.items())
+    stored.save(tmp_path / "again.json")
+    assert json.loads((tmp_path / "again.json").read_text()) == json.loads(FORMAT_1.read_text())
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_baseline_that_windows_saved_again_reads_the_same(tmp_path, encoding):
+    (tmp_path / "b.json").write_text(FORMAT_1.read_text(), encoding=encoding, newline="\r\n")
+    assert Baseline.load(tmp_path / "b.json").plan == Baseline.load(FORMAT_1).plan
+
+
+def test_another_random_stream_is_named_and_is_no_regression(monkeypatch):
+    monkeypatch.setattr(baseline, "Draws", NumberedDraws)
+    monkeypatch.setattr(NumberedDraws, "uniforms", lambda self, n, *_: np.random.default_rng(1).random((2, n)))
+    with pytest.raises(InputError, match="cannot be replayed with NumPy"):
+        Baseline.load(FORMAT_1)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"format_version": 1', '"format_version": 2', "needs a newer calib"),
+        ('"replicates": 5', '"replicates": 6', "do not match"),
+        ('"seed"', '"sead"', "lacks 'seed'"),
+        ('"cells": [', "<<<<<<< HEAD", "line"),
+        ('"name":"knots"', '"name":"function","target":"os:abort"', "names a function"),
+    ],
+)
+def test_a_damaged_baseline_is_refused_with_the_cause(tmp_path, old, new, message):
+    (tmp_path / "b.json").write_text(FORMAT_1.read_text().replace(old, new))
+    with pytest.raises(InputError, match=message):
+        Baseline.load(tmp_path / "b.json")

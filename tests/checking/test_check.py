@@ -1,0 +1,130 @@
+import json
+
+import pytest
+
+import calib
+from calib.checking import CHECKS
+from calib.cli import main
+
+PLATT = """
+    import os, signal, time
+    import calib
+
+    def fit(scores, outcomes, keep=1.0):
+        {fault}
+        rows = round(keep * len(scores))
+        return calib.PlattScaling().fit(scores[:rows], outcomes[:rows]).predict
+"""
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("nowhere:Thing", "No module named 'nowhere'"),
+        ("platt --arg penalt=1", "penalt"),
+        ("platt --arg penalty", "expected NAME=VALUE"),
+        ("platt --known nothing=why", "choose from runs, shape"),
+        ("platt --known quiet=", "needs a reason"),
+        ("platt --baseline missing.json", "no baseline at"),
+        ("platt --save-baseline no/such/b.json", "does not exist"),
+        ("platt --sensitivity 10", "0.1 is 10% worse"),
+        ("platt --replicates 1", "at least 2"),
+        ("platt --seed -1", "seed"),
+        ("platt --jobs 0", "jobs"),
+    ],
+)
+def test_bad_input_is_one_line_and_status_2(here, capsys, words, message):
+    assert main(["check", *words.split()]) == 2
+    out, err = capsys.readouterr()
+    assert not out
+    assert message in err
+    assert err.count("\n") == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", calib.CALIBRATORS)
+def test_every_built_in_calibrator_passes_but_for_what_its_form_rules_out(name):
+    # A shift cannot mend a slope.
+    expected = ["reduction_slope"] if name == "prior_correction" else []
+    result = calib.check(name)
+    assert [finding.name for finding in result.failures] == expected
+    assert [finding.name for finding in result.findings] == list(CHECKS[:-1])
+    assert not result.ledger.uncontrolled
+
+
+@pytest.mark.slow
+def test_a_constant_fails_the_gates_unless_declared():
+    def constant(scores, outcomes):
+        return lambda q: 0 * q + outcomes.mean()
+
+    result = calib.check(constant, known={"damage": "it has no resolution"})
+    assert {f.name for f in result.failures} == {"reduction_slope", "reduction_power", "resolution"}
+    assert result["damage"].status == "known"
+    assert not result
+
+
+@pytest.mark.slow
+def test_a_baseline_passes_the_same_code_and_catches_dropped_rows(here, shell, tmp_path):
+    here("mine.py", PLATT.format(fault=""))
+    shell("calib check mine.py:fit --save-baseline b.json --report page.html --markdown pr.md")
+    saved = (tmp_path / "b.json").read_bytes()
+    assert len(saved) < 60_000
+    assert "<svg" in (tmp_path / "page.html").read_text()
+    same = json.loads(shell("calib check mine.py:fit --baseline b.json --json").stdout)
+    assert {cell["verdict"] for cell in same["baseline"]["cells"]} == {"unchanged"}
+    assert same["baseline"]["detectable"] < 0.2
+    worse = shell("calib check mine.py:fit --arg keep=0.69 --baseline b.json --save-baseline b.json", status=1)
+    assert "FAIL: baseline" in worse.stdout
+    assert (tmp_path / "b.json").read_bytes() == saved
+    assert "save it again" in shell("calib check mine.py:fit --baseline b.json --sensitivity 0.1", status=2).stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("fault", "check", "cause"),
+    [
+        ("raise KeyError('knots')", "runs", "KeyError: 'knots'"),
+        ("print('fitting')", "quiet", "prints 'fitting"),
+        ("raise SystemExit(0)", "runs", "SystemExit"),
+        ("os._exit(3)", "runs", "exit status 3"),
+        ("time.sleep(999)", "runs", "hung"),
+        ("if len(scores) == 4000 and outcomes[:5].all(): 1 / 0", "completes", "ZeroDivisionError"),
+        ("if len(scores) == 4000 and outcomes[:5].all(): os.kill(os.getpid(), 11)", "completes", "SIGSEGV"),
+        ("if len(scores) == 4000 and outcomes[:5].all(): time.sleep(999)", "completes", "hung"),
+    ],
+)
+def test_misbehaviour_is_a_failed_verdict_with_its_cause_and_a_replay(here, shell, fault, check, cause):
+    here("mine.py", PLATT.format(fault=fault))
+    result = json.loads(shell("calib check mine.py:fit --json --timeout 4", status=1).stdout)
+    (finding,) = (one for one in result["checks"] if one["name"] == check)
+    assert finding["status"] == "fail"
+    assert cause in finding["detail"]
+    if "Error" in cause:
+        assert cause in shell(finding["replay"], status=1).stderr
+    elif "SIGSEGV" in cause:
+        shell(finding["replay"], status=-11)
+
+
+@pytest.mark.slow
+def test_the_parametriser_gives_one_named_test_per_check(here, shell):
+    here(
+        "test_mine.py",
+        """
+        from sklearn.isotonic import IsotonicRegression
+        from calib.testing import parametrize_with_checks
+
+        class Loud(IsotonicRegression):
+            def fit(self, X, y):
+                print("fitting")
+                X[0] = X[0] + 1e-9
+                return super().fit(X, y)
+
+        @parametrize_with_checks(Loud, {"out_of_bounds": "clip"}, known={"quiet": "it logs"})
+        def test_loud(check):
+            check()
+        """,
+    )
+    out = shell("python -m pytest -p no:cacheprovider -rfx test_mine.py", status=1).stdout
+    assert "FAILED test_mine.py::test_loud[inputs_unchanged]" in out
+    assert "XFAIL test_mine.py::test_loud[quiet]" in out
+    assert f"1 failed, {len(CHECKS) - 3} passed, 1 xfailed" in out

@@ -1,0 +1,120 @@
+import functools
+import warnings
+
+import numpy as np
+import pytest
+from sklearn.isotonic import IsotonicRegression
+from sklearn.linear_model import LogisticRegression
+
+from calib import InputError, IsotonicCalibrator, PlattScaling, StreamingIsotonicCalibrator, exact_error
+from calib.designs import PUBLISHED
+from calib.simulation import Foreign, as_method
+
+DESIGN = PUBLISHED["power"]
+SAMPLE = DESIGN.draw(1200)
+SCORES = np.linspace(0.2, 0.9, 9)
+
+
+class Streamer:
+    def __init__(self):
+        self.inner = StreamingIsotonicCalibrator()
+
+    def update(self, scores, outcomes):
+        return self.inner.partial_fit(scores, outcomes).predict(scores)
+
+    def calibrate(self, scores):
+        return self.inner.predict(scores).tolist()
+
+
+class ReturnsNothing:
+    def fit(self, scores, outcomes):
+        self.inner = PlattScaling().fit(scores[:, 1], outcomes)
+
+    def transform(self, scores):
+        return self.inner.predict(scores[:, 1])[:, None]
+
+
+class ReturnsAnother:
+    def fit(self, scores, outcomes):
+        return PlattScaling().fit(scores, outcomes)
+
+
+def plain(scores, outcomes, penalty=0.0):
+    return PlattScaling(penalty=penalty).fit(scores, outcomes).predict
+
+
+def factory(out_of_bounds):
+    return IsotonicRegression(out_of_bounds=out_of_bounds)
+
+
+@pytest.mark.parametrize(
+    ("target", "arguments", "stated", "chosen", "same_as"),
+    [
+        (Streamer, {}, {}, ("update", "calibrate", "vector"), StreamingIsotonicCalibrator()),
+        (ReturnsNothing, {}, {}, ("fit", "transform", "pair"), PlattScaling()),
+        (ReturnsAnother, {}, {}, ("fit", "predict", "vector"), PlattScaling()),
+        (plain, {"penalty": 9.0}, {}, ("function", "__call__", "vector"), PlattScaling(penalty=9.0)),
+        (functools.partial(plain, penalty=9.0), {}, {}, ("function", "__call__", "vector"), PlattScaling(penalty=9.0)),
+        (factory, {"out_of_bounds": "clip"}, {}, ("fit", "predict", "vector"), IsotonicCalibrator()),
+        (factory("clip"), {}, {}, ("fit", "predict", "vector"), IsotonicCalibrator()),
+        (
+            LogisticRegression,
+            {"tol": 1e-10},
+            {"input": "logit_column"},
+            ("fit", "predict_proba", "logit_column"),
+            PlattScaling(penalty=1.0),
+        ),
+    ],
+)
+def test_each_convention_gives_what_the_direct_call_gives(target, arguments, stated, chosen, same_as):
+    method = as_method(target, arguments, stated)
+    convention = method.detect()
+    assert (convention.fit, convention.predict, convention.input) == chosen
+    assert method.fit_map(SAMPLE)(SCORES) == pytest.approx(same_as.fit_map(SAMPLE)(SCORES), abs=1e-6)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "target",
+    [
+        "sklearn.linear_model:LogisticRegression",
+        "betacal:BetaCalibration",
+        "calibre:CenteredIsotonicCalibrator",
+        "probcal:PlattCalibrator",
+        "venn_abers:VennAbers",
+        "splinecalib:SplineCalib",
+    ],
+)
+def test_real_libraries_remove_most_of_the_error_with_no_glue(target):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        pytest.importorskip(target.partition(":")[0])
+        assert exact_error(DESIGN, as_method(target).fit_map(SAMPLE)) < DESIGN.raw_ce / 2
+
+
+def test_our_own_calibrators_keep_their_exact_maps():
+    assert type(as_method("calib.PlattScaling", {"penalty": 2})) is PlattScaling
+
+
+def test_a_loose_file_may_share_a_name_with_an_installed_module(here):
+    here("random.py", "def fit(scores, outcomes): return lambda q: q / 2")
+    assert Foreign(target="random.py:fit").fit_map(SAMPLE)(SCORES) == pytest.approx(SCORES / 2)
+    assert hasattr(__import__("random"), "shuffle")
+
+
+@pytest.mark.parametrize(
+    ("target", "arguments", "stated", "message"),
+    [
+        ("nowhere:Thing", {}, {}, "No module named 'nowhere'"),
+        ("nowhere.py:Thing", {}, {}, "no such file"),
+        ("calib:Nothing", {}, {}, "no attribute 'Nothing'"),
+        ("collections:Counter", {}, {"fit": "learn"}, "not a calibrator"),
+        ("math:pi", {}, {}, "not a calibrator"),
+        ("calib:PlattScaling", {"penalt": 1}, {}, "penalt"),
+        ("calib:PlattScaling", {"penalty": -1}, {}, "penalty must be"),
+        ("calib:PlattScaling", {}, {"input": "matrix"}, "choose from vector"),
+    ],
+)
+def test_a_bad_target_is_refused_with_the_cause(target, arguments, stated, message):
+    with pytest.raises(InputError, match=message):
+        as_method(target, arguments, stated)

@@ -1,0 +1,59 @@
+import pytest
+
+from calib import Design, PlattScaling
+from calib.simulation import as_method
+from calib.simulation.fingerprint import Fingerprinter
+
+MINE = """
+    import os
+    def fit(scores, outcomes):
+        from tools import shrink
+        return lambda q: shrink.by(q, float(os.environ.get("CALIB_TEST_PULL", 0)))
+"""
+
+
+@pytest.fixture
+def fingerprint(here):
+    here("mine.py", MINE)
+    here("tools/__init__.py", "")
+    here("tools/shrink.py", "from .constants import HALF\ndef by(q, pull): return q + pull * (HALF - q)")
+    here("tools/constants.py", "HALF = 0.5")
+    here("unrelated.py", "")
+    return lambda: Fingerprinter()(as_method("mine.py:fit"))
+
+
+@pytest.mark.parametrize("file", ["mine.py", "tools/__init__.py", "tools/shrink.py", "tools/constants.py"])
+def test_any_file_that_a_calibrator_imports_is_in_its_fingerprint(fingerprint, here, tmp_path, file):
+    before = fingerprint()
+    here("unrelated.py", "x = 1")
+    assert fingerprint() == before
+    assert before.foreign
+    assert before.certain
+    here(file, (tmp_path / file).read_text() + "\nx = 1\n")
+    assert fingerprint().digest != before.digest
+
+
+def test_an_environment_variable_that_it_names_counts_for_reuse_but_not_as_code(fingerprint, monkeypatch):
+    before = fingerprint()
+    monkeypatch.setenv("CALIB_TEST_PULL", "0.1")
+    assert fingerprint().digest != before.digest
+    assert fingerprint().code == before.code
+
+
+@pytest.mark.parametrize("line", ["open('half.txt').read()", "np.loadtxt('h')", "importlib.import_module('h')"])
+def test_code_that_reads_what_its_source_does_not_show_is_never_reused(fingerprint, here, line):
+    here("tools/constants.py", f"HALF = {line}")
+    assert not fingerprint().certain
+
+
+def test_a_designs_function_is_followed_and_a_lambda_is_never_reused(here):
+    here("truth.py", "def curve(q): return q")
+    spec = {"scores": {"name": "uniform"}, "curve": {"name": "function", "target": "truth.curve"}}
+    before = Fingerprinter()(Design(**spec))
+    here("truth.py", "def curve(q): return q * q")
+    assert Fingerprinter()(Design(**spec)).digest != before.digest
+    assert not Fingerprinter()(Design(scores={"name": "uniform"}, curve=lambda q: q)).certain
+
+
+def test_our_own_calibrators_are_not_foreign():
+    assert Fingerprinter()(PlattScaling())[2:] == (False, True)

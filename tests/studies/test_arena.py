@@ -1,0 +1,37 @@
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from calib.simulation import Experiment, Procedure, generator, run
+from studies.arena.leaderboard import standings
+
+
+@dataclass(frozen=True, kw_only=True)
+class KnownErrors(Procedure):
+    """CE with a known mean: noise that all methods share, times 5% of each one's own."""
+
+    def measures(self, method):
+        return ("ce",)
+
+    def draw(self, design, n, seed, replicate):
+        return generator(seed, replicate).random(5)
+
+    def evaluate(self, method, design, data):
+        own, means = method
+        return [means[design] * (0.5 + data[0]) * (0.95 + 0.1 * data[own])]
+
+
+def test_regret_its_error_and_ties_match_the_closed_form_and_the_paired_t_interval():
+    methods = {"patchy": (1, [1, 8]), "steady": (2, [2, 2]), "twin": (2, [2, 2]), "near": (3, [2.1, 2.1])}
+    results = run(Experiment(KnownErrors(), {"a": 0, "b": 1}, [10], methods, 150), jobs=1)
+    table = {standing.method: standing for standing in standings(results, list(methods))}
+    assert list(table) == ["steady", "twin", "near", "patchy"]
+    for name, expected in {"steady": 2**0.5, "near": 1.05 * 2**0.5, "patchy": 2}.items():
+        assert abs(table[name].overall.value - expected) < 3.5 * table[name].overall.mcse
+    assert table["patchy"].worst_cell == ("b", 10)
+    assert table["steady"].tied_with == ["twin"]  # a 5% gap shows only because the replicates are paired
+    patchy, steady = (results.values("b", 10, name) for name in ("patchy", "steady"))
+    ratio = patchy.mean() / steady.mean()
+    assert table["patchy"].worst.mcse == pytest.approx(stats.sem(patchy - ratio * steady) / np.mean(steady), rel=0.1)
