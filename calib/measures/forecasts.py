@@ -10,13 +10,12 @@ from calib.errors import InputError, require
 from calib.inputs import as_rows
 from calib.maps import Scale
 from calib.numerics import Array
+from calib.numerics.chunks import CHUNK
 from calib.numerics.pooling import Pooled
 from calib.sample import Sample
 
 # An array of probabilities, to go with `outcomes`; or a Sample, whose sort is shared by all who are given it.
 Scores: TypeAlias = ArrayLike | Sample
-
-_CHUNK = 16_384
 
 
 def forecasts(scores: Scores, outcomes: ArrayLike | None, sample_weight: ArrayLike | None = None) -> Sample:
@@ -76,8 +75,8 @@ def variances(sample: Sample) -> Array:
 
 def chunks(sample: Sample) -> Iterator[tuple[Array, Array, Array | None]]:
     """Probabilities, outcomes and weights, few enough at a time for the work on them to stay in cache."""
-    for start in range(0, len(sample), _CHUNK):
-        rows = slice(start, start + _CHUNK)
+    for start in range(0, len(sample), CHUNK):
+        rows = slice(start, start + CHUNK)
         yield (
             sample.probabilities[rows],
             sample.outcomes[rows],

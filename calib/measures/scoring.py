@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import brentq
 
 from calib.calibrators.platt import PlattScaling
 from calib.errors import InputError
 from calib.inputs import as_rows
 from calib.maps import Logistic
 from calib.measures.forecasts import Scores, forecasts
-from calib.numerics import expit, logit, softplus
+from calib.numerics import softplus
+from calib.numerics.logistic import fit_shift
 from calib.sample import Sample
 
 
@@ -136,12 +136,7 @@ def calibration_in_the_large(
     """
     sample = forecasts(scores, outcomes, sample_weight)
     sample.require_both_outcomes()
-    z, wanted = sample.logits, math.log(sample.rate / (1 - sample.rate))
-
-    def surplus(shift: float) -> float:  # on the logit scale, where it is close to a straight line
-        return float(logit(np.array([sample.mean(expit(z + shift))]))[0]) - wanted
-
-    return float(brentq(surplus, wanted - z.max() - 1, wanted - z.min() + 1, xtol=1e-10))
+    return fit_shift(sample.logits, sample.rate, sample.weights)
 
 
 def platt_refit(sample: Sample) -> Logistic:
