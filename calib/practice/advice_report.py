@@ -5,6 +5,7 @@ import numpy as np
 from calib.practice.advising import Advice
 from calib.practice.cells import Cells
 from calib.practice.choosing import DEFAULT, LEAD
+from calib.practice.learning import roughly
 from calib.practice.truths import DRAWS
 from calib.report import Block, Dots, Figure, Plot, Report, Section, Series, Table
 from calib.simulation import Estimate
@@ -71,13 +72,14 @@ def _more(advice: Advice, ranked: list[str]) -> list[Block]:
     needs = [
         {
             "target error": f"{need.target:g}",
-            "rows in all": f"{float(f'{need.rows:.2g}'):,.0f} ± {float(f'{need.mcse:.1g}'):,.0f}",
+            "rows in all": f"{roughly(need.rows)} ± {roughly(need.mcse)}",
+            "depending on the truth": f"{roughly(need.low)} to {roughly(need.high)}",
             "basis": "extrapolated" if need.extrapolated else "simulated",
         }
         for factor in (2, 1, 0.5)
         if advice.target * factor < 1 and (need := advice.rows_needed(advice.target * factor))
     ]
-    rough = f"Rows needed with {DEFAULT}. ± is simulation noise alone: allow a factor of 2 either way."
+    rough = f"Rows needed with {learning.best}. ± is simulation noise; the range allows for not knowing the truth."
     return [
         Figure("learning", "Shaded: one Monte Carlo standard error.", [plot]),
         Table("learning", caption, rows),

@@ -13,8 +13,8 @@ from calib.atomic import write_text
 from calib.designs import Design
 from calib.errors import require
 from calib.files import Data
-from calib.practice.choosing import DEFAULT, Choice, candidates, choose
-from calib.practice.learning import Learning, Needed, designs_of
+from calib.practice.choosing import Choice, choose
+from calib.practice.learning import Learning, Needed, designs_of, followed, roughly
 from calib.practice.presenting import Presentable
 from calib.practice.rows import read_rows
 from calib.sample import Sample
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from calib.report import Report
 
 FORMAT = 1
-_FOLLOWED = (DEFAULT, "platt", "spline", "isotonic")  # these get a learning curve, as does the method advised
 _FEW_EVENTS = 10
 _STUDY_TRUTHS = 10
 
@@ -63,9 +62,9 @@ class Advice(Presentable):
         return {name: count / len(names) for name, count in Counter(names).most_common()}
 
     def rows_needed(self, target: float | None = None) -> Needed | None:
-        """The rows in all at which `auto` reaches this mean error."""
+        """The rows in all at which the method that learns best reaches this mean error."""
         _require_target(target)
-        return self.learning.needed(DEFAULT, target or self.target)
+        return self.learning.needed(self.learning.best, target or self.target)
 
     @property
     def summary(self) -> str:
@@ -79,15 +78,14 @@ class Advice(Presentable):
             words = [f"Use {self.method}. The error that remains will be {error}{now}."]
         if self.error <= self.target:
             words.append(f"That meets the target of {self.target:g}.")
-        elif needed := self.rows_needed():
-            rows = float(f"{needed.rows:.2g}")
-            if rows > len(self.sample):
-                words.append(
-                    f"An error of {self.target:g} takes about {rows:,.0f} rows in all with {DEFAULT}"
-                    f"{' (extrapolated)' * needed.extrapolated}; you have {len(self.sample):,}."
-                )
-            else:
-                words.append(f"The target of {self.target:g} is about what {len(self.sample):,} rows give.")
+        elif (needed := self.rows_needed()) and needed.rows > len(self.sample):
+            words.append(
+                f"An error of {self.target:g} takes about {roughly(needed.rows)} rows in all with {needed.method} "
+                f"({roughly(needed.low)} to {roughly(needed.high)}, depending on the truth"
+                f"{'; extrapolated' * needed.extrapolated}). You have {len(self.sample):,}."
+            )
+        elif needed:
+            words.append(f"The target of {self.target:g} is about what {len(self.sample):,} rows give.")
         return " ".join(words)
 
     def facts(self) -> dict[str, Any]:
@@ -101,7 +99,7 @@ class Advice(Presentable):
             "method": self.method,
             "error": self.error,
             "interval": self.interval,
-            "rows_needed": needed and {"method": DEFAULT, **needed._asdict()},
+            "rows_needed": needed and needed._asdict(),
             "methods": {
                 name: {**Estimate.of(errors)._asdict(), "interval": self.choice.interval(name)}
                 for name, errors in self.choice.errors.items()
@@ -162,10 +160,7 @@ def advise(
     if (rarer := round(len(sample) * min(sample.rate, 1 - sample.rate))) < _FEW_EVENTS:
         notes.append(f"The rarer outcome has only {rarer} of the rows, so this advice rests mostly on its prior.")
     designs = designs_of(sample, choice.truths)
-    followed = {
-        name: one for name, one in candidates(rows.scale == "margin").items() if name in (choice.method, *_FOLLOWED)
-    }
-    learning = Learning.of(sample, list(designs.values()), followed, seed, jobs)
+    learning = Learning.of(sample, list(designs.values()), followed(choice), seed, jobs)
     target = target or float(f"{choice.errors[choice.method].mean() / 2:.1g}") or 0.001
     return Advice(sample, choice, designs, learning, target, rows.skipped, notes)
 

@@ -1,5 +1,6 @@
 """Fit each method to the user's rows, and hold its map against every truth that those rows support."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -18,9 +19,9 @@ _TRUSTING = ("raw", "temperature", "prior_correction")
 _FLEXIBLE = (DEFAULT, "platt", "beta", "quadratic", "spline", "isotonic", "centered_isotonic", "venn_abers")
 
 # Both were set on known truths, other than those of `study=advice`. A lead of under 10% on the default was as
-# often noise as not; and the 5% and 95% quantiles covered about 85%, since real curves lie outside any prior.
+# often noise as not; and the 5% and 95% quantiles covered only about 80%, since real curves lie outside any prior.
 LEAD = 0.1
-_QUANTILES = (0.02, 0.97)
+_QUANTILES = (0.01, 0.985)
 
 
 class Choice(NamedTuple):
@@ -42,7 +43,6 @@ def candidates(margins: bool = False) -> dict[str, Calibrator]:
 
 
 def choose(sample: Sample, rng: np.random.Generator) -> Choice:
-    """The method with the least expected CE, where one that is not `raw` must lead the default by LEAD."""
     sample.require_both_outcomes()
     maps = {name: method.fit_map(sample) for name, method in candidates(sample.scale.kind == "margin").items()}
     truths = draw_truths(Cells.of(sample, min(max(int(len(sample) ** 0.5), 120), 400)), rng)
@@ -54,5 +54,9 @@ def choose(sample: Sample, rng: np.random.Generator) -> Choice:
         errors[name] = np.sqrt((gaps * gaps) @ shares)
     if "raw" in errors:
         errors["raw"][truths.families == "calibrated"] = 0.0  # exactly, whatever the rounding in the cells
-    expected = {name: values.mean() / (1 if name in (DEFAULT, "raw") else 1 - LEAD) for name, values in errors.items()}
-    return Choice(min(expected, key=expected.__getitem__), maps, errors, truths)
+    return Choice(preferred({name: values.mean() for name, values in errors.items()}), maps, errors, truths)
+
+
+def preferred(means: Mapping[str, float]) -> str:
+    """The method with the least mean error, where any but `raw` must lead the default by LEAD."""
+    return min(means, key=lambda name: means[name] / (1 if name in (DEFAULT, "raw") else 1 - LEAD))

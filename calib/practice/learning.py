@@ -12,6 +12,7 @@ from calib.designs import Design
 from calib.measures import exact_error
 from calib.measures.forecasts import points
 from calib.numerics import expit
+from calib.practice.choosing import DEFAULT, Choice, candidates, preferred
 from calib.practice.truths import DRAWS, Truths
 from calib.sample import Sample
 from calib.simulation import Estimate, Experiment, Procedure, Results, fit_maps, run
@@ -19,15 +20,34 @@ from calib.simulation import Estimate, Experiment, Procedure, Results, fit_maps,
 TRUTHS = 80
 LARGEST = 160_000  # rows simulated; beyond them the curve is extended as a power law
 _RATES = (-0.5, -1 / 3)  # the exponents of a parametric fit and of isotonic regression
+_LEAST_VARIANCE = 0.2**2  # the covariance is too noisy to show less than this
 
 
 class Needed(NamedTuple):
-    """The rows at which a method's mean CE falls to a target."""
+    """The rows at which a method's mean CE falls to a target, and the range that suits 9 in 10 of the truths."""
 
+    method: str
     target: float
     rows: int
     mcse: float
+    low: int
+    high: int
     extrapolated: bool
+
+
+def roughly(rows: float) -> str:
+    """Two significant digits.
+
+    >>> roughly(12_345)
+    '12,000'
+    """
+    return f"{float(f'{rows:.2g}'):,.0f}"
+
+
+def followed(choice: Choice) -> dict[str, Calibrator]:
+    """The methods that get a learning curve."""
+    names = (choice.method, DEFAULT, "platt", "spline", "isotonic")
+    return {name: method for name, method in candidates().items() if name in names}
 
 
 def designs_of(sample: Sample, truths: Truths, count: int = TRUTHS) -> dict[str, Design]:
@@ -86,6 +106,12 @@ class Learning:
     def curve(self, method: str) -> list[Estimate]:
         return [self.results.estimate("yours", n, method) for n in self.sizes]
 
+    @property
+    def best(self) -> str:
+        """The method that does best with the most rows."""
+        learners = [name for name, method in self.results.experiment.methods.items() if method.learns]
+        return preferred({name: self.curve(name)[-1].mean for name in learners})
+
     def needed(self, method: str, target: float) -> Needed | None:
         """Straight between the sizes, log against log. None if too many replicates failed to say."""
         known = [(n, *point) for n, point in zip(self.sizes, self.curve(method), strict=True) if point.mcse > 0]
@@ -98,4 +124,15 @@ class Learning:
         if not inside:
             rate, at = float(np.clip(rate, *_RATES)), at - int(target >= means[at - 1])
         rows = math.exp(min(math.log(sizes[at]) + math.log(target / means[at]) / rate, 40))
-        return Needed(target, max(round(rows), 2), float(rows * errors[at] / means[at] / -rate), not inside)
+        reach = math.exp(min(1.645 * self._spread(method) / -rate, 10))
+        low, middle, high = (max(round(rows * factor), 2) for factor in (1 / reach, 1, reach))
+        return Needed(method, target, middle, float(rows * errors[at] / means[at] / -rate), low, high, not inside)
+
+    def _spread(self, method: str) -> float:
+        """The standard deviation of log mean CE between truths.
+
+        A truth's samples at the two largest sizes share nothing else, so their covariance is free of sampling noise.
+        """
+        errors = np.array([self.results.values("yours", n, method) for n in self.sizes[-2:]])
+        errors = errors[:, (errors > 0).all(axis=0)]
+        return math.sqrt(max(np.cov(np.log(errors))[0, 1], _LEAST_VARIANCE)) if errors.shape[1] > 2 else math.inf

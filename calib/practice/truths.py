@@ -20,16 +20,16 @@ DRAWS = 400
 _PROPOSALS = 2000
 _MOST_CORRECTION = 2.0  # log importance weight, so that no one proposal takes over
 _WAVES = 40
-_DIP = 3.0  # a curve keeps a dip only if flattening it costs more log likelihood than this
+_DIP = 3.0  # the log likelihood that a dip must be worth
 # The prior probability of each family.
 FAMILIES = {
-    "calibrated": 0.05,
-    "near": 0.1,
-    "logistic": 0.27,
-    "bent": 0.2,
-    "smooth": 0.18,
-    "rough": 0.06,
-    "steps": 0.14,
+    "calibrated": 0.03,
+    "near": 0.15,
+    "logistic": 0.32,
+    "bent": 0.24,
+    "smooth": 0.11,
+    "rough": 0.05,
+    "steps": 0.1,
 }
 
 
@@ -140,10 +140,13 @@ def _resample(weights: Array, count: int, rng: np.random.Generator) -> Array:
 
 
 def _without_dips(logits: Array, cells: Cells) -> Array:
-    """Most true curves rise, so a dip that the data do not ask for is flattened."""
-    rising = logits.copy()
-    for row in np.flatnonzero((np.diff(logits) < 0).any(axis=1)):
-        edges, levels, _ = isotonic_blocks(logits[row], cells.information)
-        rising[row] = levels.repeat(np.diff(edges))
-    needed = cells.log_likelihood(logits) - cells.log_likelihood(rising) > _DIP
-    return np.where(needed[:, None], logits, rising)
+    """Most true curves rise, so dips are flattened unless the data ask for one in the mean curve."""
+
+    def rising(curve: Array) -> Array:
+        edges, levels, _ = isotonic_blocks(curve, cells.information)
+        return levels.repeat(np.diff(edges))
+
+    mean = logits.mean(axis=0)
+    if cells.log_likelihood(mean) - cells.log_likelihood(rising(mean)) > _DIP:
+        return logits
+    return np.array([rising(curve) if (curve[1:] < curve[:-1]).any() else curve for curve in logits])

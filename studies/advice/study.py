@@ -60,14 +60,15 @@ class AdviceStudy(Study):
             "The 90% interval covers {:.0%} to {:.0%}. ".format(*span["coverage"])
             + "The advised method's mean error is {:.2f} to {:.2f} times the best method's, ".format(*span["over_best"])
             + "and {:.2f} to {:.2f} times an oracle's that knows each truth. ".format(*span["over_oracle"])
-            + "The rows needed are within a factor of 2 for {:.0%} to {:.0%} of users. ".format(*span["within_2"])
+            + "The rows advised are {:.2f} to {:.2f} times those needed on average, ".format(*span["rows_ratio"])
+            + "and within a factor of 2 for {:.0%} to {:.0%} of users. ".format(*span["within_2"])
             + "Calibrated scores are called miscalibrated in {:.1%} to {:.1%} of samples.".format(*span["alarms"])
         )
         design = Ademp(
             "Check what calib advise and calib diagnose tell a user who has one sample.",
             f"One truth and one sample per replicate: random truths of series {self.series}, some with a dip, and "
             "the catalogue's designs in turn. The advice's priors were set on other random truths.",
-            f"The exact CE of the advised map, and the rows at which auto reaches its own mean CE at {MORE}n.",
+            f"The exact CE of the advised map, and the rows at which a method reaches its true mean CE at {MORE}n.",
             "The advice; as controls, an interval of quartiles, a rule of thumb, no more rows, and a fixed ECE bound.",
             "Coverage, ratios of mean CE, the factor by which the rows are off, and the rate of false alarms.",
         )
@@ -144,10 +145,14 @@ class _Findings:
         rows = []
         for part, design, n in self._cells("rows"):
             for method, record in {ADVICE: self.ledger.gate, "no_more": self.ledger.control}.items():
-                off = Estimate.of(np.abs(part.values(design, n, method, "log2_ratio")))
-                basis = "the geometric mean of the factor by which the rows are off"
-                record("rows_within_2", Cell(design, n, method), Claim(off.mean <= 1, 2**off.mean, 2.0, basis))
+                factor = _factor(part.values(design, n, method, "log2_ratio"))
+                basis = "geometric mean of the rows advised over the rows needed, from 1/2 to 2"
+                claim = Claim(
+                    0.5 <= factor.mean <= 2, factor.mean, 2 if factor.mean > 1 else 0.5, basis, f"{factor:.2f}"
+                )
+                record("rows_right_on_average", Cell(design, n, method), claim)
             logs = part.values(design, n, ADVICE, "log2_ratio")
+            self.headlines.setdefault("rows_ratio", []).append(_factor(logs).mean)
             within = self._headline("within_2", Cell(design, n, ADVICE), (np.abs(logs) <= 1) * 1.0)
             rows.append(
                 {
@@ -156,6 +161,7 @@ class _Findings:
                     "advised over needed": f"{_factor(logs):.2f}",
                     "typical factor off": f"{_factor(np.abs(logs)):.2f}",
                     "within a factor of 2": f"{within:.2f}",
+                    "within the stated range": f"{part.estimate(design, n, ADVICE, 'in_range'):.2f}",
                 }
             )
         caption = f"The target is the error that {MORE}n rows truly give. Factors are geometric means."

@@ -10,14 +10,14 @@ import numpy as np
 
 from calib import Design, exact_error, random_design
 from calib.measures import binned_ece, if_calibrated
-from calib.practice.choosing import DEFAULT, Choice, candidates, choose
-from calib.practice.learning import Learning, designs_of
+from calib.practice.choosing import Choice, candidates, choose
+from calib.practice.learning import Learning, designs_of, followed
 from calib.practice.verdicts import MISCALIBRATED, judge
 from calib.sample import Sample
 from calib.simulation import Experiment, FitAndScore, Procedure, generator, run
 
 ADVICE = "advice"
-MORE = 8  # the target error is the one that this many times the user's rows truly give
+MORE = 5  # the target is the error that this many times the user's rows truly give: about half of theirs
 _OWN_STREAM = 7
 
 
@@ -117,17 +117,16 @@ class RowsNeeded(Trial):
     block = 2
 
     def measures(self, method: str) -> tuple[str, ...]:
-        return ("log2_ratio",)
+        return ("log2_ratio", "in_range")
 
     def evaluate(self, method: str, design: Population, data: Case) -> list[float]:
         if method != ADVICE:
-            return [-math.log2(MORE)]
-        truly = MORE * len(data.sample)
-        target = data.mean_errors([DEFAULT], truly, self.target_replicates)[DEFAULT]
-        designs = list(designs_of(data.sample, data.choice.truths).values())
-        learning = Learning.of(data.sample, designs, {DEFAULT: candidates()[DEFAULT]}, data.seed)
-        needed = learning.needed(DEFAULT, target)
-        return [math.log2(needed.rows / truly) if needed else math.nan]
+            return [-math.log2(MORE), 0.0]
+        truly, designs = MORE * len(data.sample), list(designs_of(data.sample, data.choice.truths).values())
+        learning = Learning.of(data.sample, designs, followed(data.choice), data.seed)
+        target = data.mean_errors([learning.best], truly, self.target_replicates)[learning.best]
+        needed = learning.needed(learning.best, target)
+        return [math.log2(needed.rows / truly), needed.low <= truly <= needed.high] if needed else [math.nan] * 2
 
 
 @dataclass(frozen=True, kw_only=True)
