@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from calib import Design, HistogramBinning
-from calib.gates import Claim, Ledger
+from calib.gates import Claim, Ledger, lower_bound
 from calib.measures import auc, brier
 from calib.report import Figure, Plot, Series, Table
-from calib.report.errors import Z95
 from calib.sample import Sample
 from calib.simulation import Cell, Experiment, NumberedDraws, Procedure, Results
 from studies.fleet.procedure import BUCKETS
@@ -76,7 +75,9 @@ def judge(ledger: Ledger, results: Results) -> Table:
 def diagram(results: Results) -> Figure:
     own = values(results)
     score, rate, vans, forecast = (np.array([own[f"bucket_{b}_{part}"] for b in _BUCKETS]) for part in _PARTS)
-    reach = Z95 * np.sqrt(rate * (1 - rate) / vans)
+    counts = list(zip((rate * vans).round().astype(int), vans.astype(int), strict=True))
+    low = [lower_bound(failed, total, 0.025) for failed, total in counts]
+    high = [1 - lower_bound(total - failed, total, 0.025) for failed, total in counts]
     charts = [
         Plot(
             title,
@@ -84,12 +85,12 @@ def diagram(results: Results) -> Figure:
             "share that failed",
             [
                 Series("", [0, 0.8], [0, 0.8], kind="guide"),
-                Series(label, x, rate, rate - reach, rate + reach, "points"),
+                Series(label, x, rate, low, high, "points"),
             ],
         )
         for title, label, x in (("Before", "raw", score), ("After", "buckets", forecast))
     ]
-    return Figure("reliability", "The example's reliability diagram on the odd rows, with 95% intervals.", charts)
+    return Figure("reliability", "The example's reliability diagram on the odd rows, with exact 95% intervals.", charts)
 
 
 def _like(value: float, printed: str) -> str:

@@ -73,7 +73,7 @@ class ModelsStudy(Study):
         missed = [
             f"{row['model']} ({row['claim']}: {row['verdict']})"
             for row in rows
-            if row["verdict"] in ("false", "unclear")
+            if row["verdict"] in ("missed", "unclear")
         ]
         noise = max(np.nan_to_num(models.estimate(*cell, "ce_noise").mean) for cell in models.experiment.cells())
         method = (
@@ -88,7 +88,7 @@ class ModelsStudy(Study):
         return Conclusion(
             "Trained models",
             f"The usual claim holds in {sum(row['verdict'] == 'holds' for row in rows)} of {len(rows)} cases"
-            + (f", but not for {', '.join(missed)}." if missed else "."),
+            + (f", by the thresholds below, but not for {', '.join(missed)}." if missed else "."),
             [
                 Section("The claims", [Table("claims", "The raw scores of each model.", rows), _MEANINGS, method]),
                 Section(
@@ -132,7 +132,7 @@ def verdict(results: Results, cell: Cell, claim: Range) -> str:
     mean, reach = Estimate.of(values).mean, margin(values, 0.025)
     if claim.low < mean - reach and mean + reach < claim.high:
         return "holds"
-    return "false" if mean + reach <= claim.low or claim.high <= mean - reach else "unclear"
+    return "missed" if mean + reach <= claim.low or claim.high <= mean - reach else "unclear"
 
 
 def _claimed(claim: str | None = None, **settings: Any) -> tuple[Model, str | None]:

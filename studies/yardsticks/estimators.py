@@ -191,7 +191,7 @@ def figures(results: Results) -> list[Figure]:
     bias = np.array([[results.estimate(d, n, m, "error").mean for d in designs] for m in names])
     maps = [
         HeatMap(f"{title} in thousandths, n = {n:,}", names, designs, 1000 * values, 0, 60, digits=0)
-        for title, values in {"RMSE": errors, "Bias": bias}.items()
+        for title, values in {"RMSE": errors, "Absolute bias": np.abs(bias)}.items()
     ]
     families: dict[str, dict[int, str]] = {}
     for name, one in part.methods.items():

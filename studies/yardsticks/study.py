@@ -61,10 +61,11 @@ class YardsticksStudy(Study):
         best, test = estimators.recommended(errors), significance.recommended(size, power)
         finding = []
         if best:
-            ratio = estimators.worst_regrets(errors)[best][0]
+            ranked = sorted(estimators.worst_regrets(errors).items(), key=lambda item: item[1][0].mean)
+            after = f" ({ranked[1][0]} comes next, with {ranked[1][1][0]:.2f})" if len(ranked) > 1 else ""
             finding.append(
                 f"To estimate the L2 error, use {best}: its worst case is the mildest, "
-                f"with {ratio:.2f} times the RMSE of the best estimator there."
+                f"with {ranked[0][1][0]:.2f} times the RMSE of the best estimator there{after}."
             )
         if test:
             worst = significance.worst_size(size, test)[0]
