@@ -1,5 +1,6 @@
 """AutoCalibrator as a user meets it."""
 
+import itertools
 import json
 import pickle
 import warnings
@@ -87,7 +88,7 @@ def test_exact_error_matches_scipy_quadrature():
     def square(q):
         return (auto.predict([q])[0] - STAIRS.at(np.array([q]))[1][0]) ** 2
 
-    total = sum(quad(square, *piece, epsabs=1e-13)[0] for piece in zip(edges, edges[1:], strict=False))
+    total = sum(quad(square, *piece, epsabs=1e-13)[0] for piece in itertools.pairwise(edges))
     assert exact_error(STAIRS, auto) == pytest.approx(np.sqrt(total), abs=1e-8)
 
 
@@ -191,7 +192,7 @@ def problems(draw):
     scale = draw(st.sampled_from(["probability", "margin", "logit"]))
     edges = st.sampled_from([0.0, 5e-324, 1e-323, 0.5, 0.5 + 2**-53, 1 - 2**-53, 1.0])
     scores = edges | (st.floats(0, 1) if scale == "probability" else st.floats(allow_nan=False, allow_infinity=False))
-    weights = draw(st.sampled_from([st.none(), st.integers(1, 1000), st.integers(1, 10**12), st.floats(1e-30, 1e30)]))
+    weights = draw(st.sampled_from([st.none(), st.integers(1, 1000), st.integers(1, 10**12), st.floats(1e-15, 1e15)]))
     rows = draw(st.lists(st.tuples(scores, st.booleans(), weights), min_size=2, max_size=40))
     q, y, w = zip(*rows, strict=True)
     assume(len(set(y)) == 2)

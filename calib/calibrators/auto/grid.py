@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtri
 
-from calib.numerics import Array, expit, logit, softplus
+from calib.numerics import Array, Indices, expit, logit, softplus
 from calib.numerics.pooling import isotonic_blocks, run_edges, run_means
 from calib.sample import Sample
 
@@ -35,10 +35,7 @@ class Grid:
         low, high = _limits(scores, z) if sample.scale.kind == "probability" else (-np.inf, np.inf)
         z = z.clip(low, high)
         place = (2 * _to_unit(counts.cumsum() - counts / 2) + _to_unit(expit(z)) + _to_unit(np.arcsinh(z))) / 4
-        size = min(max(round(1.4 * math.sqrt(n)), 24), 1000)
-        cuts = place.searchsorted(np.arange(1, size) / size) if len(z) > size else np.arange(1, len(z))
-        cuts = cuts[cuts < len(z)]
-        edges = run_edges(z.searchsorted(z[cuts] - 1e-12), len(z))  # equal logits stay in one bin
+        edges = _edges(z, place, counts * rates, counts, n)
         totals, empty = np.add.reduceat(counts, edges[:-1]), np.zeros(len(_BEYOND))
         means = run_means(z, counts, edges).clip(z[edges[:-1]], z[edges[1:] - 1])
         knots = np.concatenate([z[0] - _BEYOND[::-1], means, z[-1] + _BEYOND])
@@ -92,6 +89,29 @@ class Grid:
     def log_likelihood(self, logits: Array) -> Array:
         """One value for each row of logits."""
         return np.asarray(logits @ self.events - softplus(logits) @ self.counts)
+
+
+def _edges(z: Array, place: Array, events: Array, counts: Array, n: float) -> Indices:
+    """Bins of equal width in place, cut eight times finer on each side of a sharp rise."""
+    size = min(max(round(1.4 * math.sqrt(n)), 24), 1000)
+    if len(z) <= size:
+        cuts = np.arange(1, len(z))
+    else:
+        places = np.arange(1, size) / size
+        cuts = place.searchsorted(places)
+        rises = places[_sharp_rises(events, counts, cuts), None]
+        cuts = np.union1d(cuts, place.searchsorted(rises + np.arange(-10, 11) / (8 * size)))
+    return run_edges(z.searchsorted(z[cuts[cuts < len(z)]] - 1e-12), len(z))  # equal logits stay in one bin
+
+
+def _sharp_rises(events: Array, counts: Array, cuts: Indices) -> Indices:
+    """Up to 30 cuts where three bins above exceed three below by 3.5 standard errors, and by most locally."""
+    edges = np.concatenate([[0] * 3, cuts, [len(counts)] * 3])
+    sums = np.array([np.append(0, values.cumsum())[edges] for values in (events, counts)])
+    (e0, n0), (e1, n1) = sums[:, 3:-3] - sums[:, :-6], sums[:, 6:] - sums[:, 3:-3]
+    t = (e1 * n0 - e0 * n1) / np.sqrt(np.abs(n0 * n1 * (e0 + e1) * (n0 + n1 - e0 - e1)) / (n0 + n1 + 1) + 1)
+    peaks = np.flatnonzero((t > 3.5) & (t >= np.append(t[1:], 0)) & (t > np.append(0, t[:-1])))
+    return peaks[np.argsort(-t[peaks], kind="stable")[:30]]
 
 
 def squash(x: Array, limit: float) -> Array:
