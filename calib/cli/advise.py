@@ -3,7 +3,7 @@
 import argparse
 
 from calib.cli.scores import add_labelled_file, add_presentation, labelled_file_of, present
-from calib.practice.advising import advise
+from calib.practice.advising import advise, study_path
 from calib.practice.applying import require_distinct
 
 
@@ -16,7 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    for output in (arguments.report, arguments.study):
+    for output in (arguments.report, arguments.study and study_path(arguments.study)):
         require_distinct(output, arguments.file)
     advice = advise(**labelled_file_of(arguments), target=arguments.target, seed=arguments.seed, jobs=arguments.jobs)
     if arguments.study:

@@ -6,11 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from calib.errors import InputError
+from calib.errors import InputError, require
 from calib.files.table import folded
 from calib.numerics import Array
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "nat", "?", "-", "."})
+MOST_LABELS = 200_000
 _DECIMAL = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 
 
@@ -62,11 +63,13 @@ def as_text(cells: pa.Array) -> pa.Array:
         raise InputError(f"cells of type {cells.type} cannot be used as text or numbers") from None
 
 
-def labels(cells: pa.Array) -> tuple[list[str], Array]:
+def labels(cells: pa.Array, column: str) -> tuple[list[str], Array]:
     """The distinct cells as text, in order of first appearance, and each row's place among them."""
     if pa.types.is_nested(cells.type) or pa.types.is_null(cells.type):
         cells = as_text(cells)
     coded = cells.dictionary_encode(null_encoding="encode")
+    count = len(coded.dictionary)
+    require(count <= MOST_LABELS, f"{column!r} has {count:,} distinct values, so it does not hold labels")
     return as_text(coded.dictionary).to_pylist(), coded.indices.to_numpy()
 
 
@@ -79,3 +82,16 @@ def meaning(label: str) -> str:
     word = folded(label).replace("\u2212", "-")
     whole = re.fullmatch(r"\+?(-?\d+)([.,]0*(e[-+]?0+)?)?", word)
     return whole[1] if whole else word
+
+
+def joined(cells: pa.Array) -> bytes:
+    """All the cells' bytes, end to end."""
+    _, offsets, data = cells.buffers()
+    first, last = np.frombuffer(offsets, np.int32)[[cells.offset, cells.offset + len(cells)]].tolist()
+    return bytes(data[first:last])
+
+
+def holds_any(cells: pa.Array, characters: str) -> bool:
+    """Whether any cell holds one of these ASCII characters."""
+    content = joined(cells)
+    return any(byte in content for byte in characters.encode())

@@ -5,7 +5,11 @@ A cell that is only copied therefore keeps its bytes, even if the guess at the e
 """
 
 import codecs
+import contextlib
 import csv
+import functools
+import io
+import itertools
 import re
 import tempfile
 from collections import deque
@@ -21,6 +25,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from calib.errors import InputError, require
+from calib.files.cells import holds_any
 from calib.files.table import HEADER_WITHIN, Batch, Layout, Table, folded, header_rank
 from calib.numerics import Array
 
@@ -36,6 +41,7 @@ class Delimited(Table):
         self.path, self.name = path, str(path)
         with pa.input_stream(path) as stream:
             head = stream.read(_HEAD_BYTES)
+        csv.field_size_limit(max(csv.field_size_limit(), _BLOCK_BYTES))
         self._utf16 = False
         self.encoding = _known(encoding) if encoding else _guess_encoding(head, names, self.name)
         if self.encoding.startswith("utf-16"):  # not a superset of ASCII, so it is read through UTF-8
@@ -75,20 +81,31 @@ class Delimited(Table):
         return pa.array(distinct, pa.string()).take(coded.indices)
 
     def batches(self, columns: Sequence[int]) -> Iterator[Batch]:
-        row, last = self._first_row, ""
+        row, line_breaks = self._first_row, False
         for cells in self._blocks() if self._more else ():
             yield Batch(np.arange(row, row + len(cells[0])), [cells[i] for i in columns], _empty_rows(cells))
-            row, last = row + len(cells[0]), cells[-1][-1].as_py()
-        # Arrow ends an open quote at the end of the file, which would turn the rows after it into one cell.
-        if re.search(r"[\r\n]", last) and not self._ends_with_quote():
-            raise InputError(f"row {row - 1:,} of {self.name} opens a quote that is never closed")
+            row += len(cells[0])
+            line_breaks = line_breaks or any(holds_any(column, "\r\n") for column in cells)
+        if line_breaks:
+            self._check_quotes()
 
-    def _ends_with_quote(self) -> bool:
-        tail = b""
-        with self._open() as stream:
-            while block := stream.read(_BLOCK_BYTES):
-                tail = block.rstrip() or tail
-        return tail.endswith(b'"')
+    def _check_quotes(self) -> None:
+        """Arrow lets a stray quote run on, which turns the rows after it into one cell. Python's reader objects."""
+        with io.TextIOWrapper(self._open(), "latin-1", newline="") as stream:
+            stream.read(len(self._top))
+            reader = csv.reader(stream, delimiter=self.delimiter, strict=True)
+            for row in itertools.count(self._first_row):
+                before = reader.line_num
+                try:
+                    next(reader)
+                except StopIteration:
+                    return
+                except csv.Error as error:
+                    if reader.line_num > before + 1 or "end of data" in str(error):
+                        raise self._open_quote(row) from None
+
+    def _open_quote(self, row: int) -> InputError:
+        return InputError(f"row {row:,} of {self.name} opens a quote that is not properly closed")
 
     def _blocks(self) -> Iterator[list[pa.Array]]:
         """All the columns. Arrow sets aside rows with too few or too many cells; they are put back in place."""
@@ -145,16 +162,18 @@ class Delimited(Table):
     def _evened(self, text: str, row: int) -> list[str]:
         """A short row filled with empty cells, or a long one without them."""
         width = len(self.columns)
-        try:
-            cells = next(csv.reader([text], delimiter=self.delimiter, skipinitialspace=True, strict=True), [])
-        except csv.Error:
-            raise InputError(f"row {row:,} of {self.name} opens a quote that is not properly closed") from None
-        require(
-            not "".join(cells[width:]).strip(),
+        cells: list[str] = []
+        for spaced in (False, True):  # a space before a quote, as in `1, "a, b"`
+            with contextlib.suppress(csv.Error):
+                cells = next(csv.reader([text], delimiter=self.delimiter, skipinitialspace=spaced, strict=True))
+                if not "".join(cells[width:]).strip():
+                    return (cells + [""] * width)[:width]
+        if not cells:
+            raise self._open_quote(row)
+        raise InputError(
             f"row {row:,} of {self.name} has {len(cells)} cells, but the header has {width}; "
-            f"put quotes around cells that hold {self.delimiter!r}, or name another --delimiter",
+            f"put quotes around cells that hold {self.delimiter!r}, or name another --delimiter"
         )
-        return (cells + [""] * width)[:width]
 
 
 def _empty_rows(cells: list[pa.Array]) -> Array:
@@ -187,6 +206,7 @@ def _guess_encoding(head: bytes, names: Sequence[str], source: str) -> str:
     return _known(best.encoding)
 
 
+@functools.lru_cache(maxsize=32)  # opening a database takes longer than reading a small file
 def _sniff_delimiter(header: str) -> str:
     """From the header alone: decimal commas, prose and stray quotes in the rows mislead the sniffer."""
     offline = {"autoinstall_known_extensions": False, "autoload_known_extensions": False, "threads": 1}

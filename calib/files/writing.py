@@ -7,13 +7,12 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from calib.atomic import replacing
 from calib.errors import InputError, require
-from calib.files.cells import as_text
+from calib.files.cells import as_text, holds_any, joined
 from calib.files.opening import PARQUET_SUFFIXES, WORKBOOK_SUFFIXES
 from calib.files.table import Batch, Layout, Table
 from calib.numerics import Array
@@ -60,7 +59,7 @@ def _text_blocks(table: Table, name: str, extended: Extended, suffix: str, like:
         top += (delimiter.join(names) + newline).encode(layout.encoding)
     except UnicodeEncodeError:
         raise InputError(f"{table.name} is in {layout.encoding}, which cannot spell {name!r}") from None
-    blocks: Iterator[bytes] = map(_joined, _lines(extended, delimiter, newline, like))
+    blocks: Iterator[bytes] = map(joined, _lines(extended, delimiter, newline, like))
     if table.layout:
         blocks = (block.decode().encode("latin-1") for block in blocks)
     blocks = itertools.chain([top], blocks)
@@ -80,17 +79,10 @@ def _lines(extended: Extended, delimiter: str, newline: str, like: int) -> Itera
         yield pc.binary_join_element_wise(pc.if_else(batch.empty, "", lines), "", newline)
 
 
-def _joined(cells: pa.Array) -> bytes:
-    """All the cells' bytes, end to end."""
-    _, offsets, data = cells.buffers()
-    first, last = np.frombuffer(offsets, np.int32)[[cells.offset, cells.offset + len(cells)]].tolist()
-    return bytes(data[first:last])
-
-
 def _quoted(cells: pa.Array, delimiter: str) -> pa.Array:
     """Quotes where they are needed and nowhere else; Arrow's own writer quotes all text or none."""
-    special, content = f'"\r\n{delimiter}', _joined(cells)
-    if not any(byte in content for byte in special.encode()):
+    special = f'"\r\n{delimiter}'
+    if not holds_any(cells, special):
         return cells
     wrapped = pc.binary_join_element_wise('"', pc.replace_substring(cells, '"', '""'), '"', "")
     return pc.if_else(pc.match_substring_regex(cells, f"[{re.escape(special)}]"), wrapped, cells)

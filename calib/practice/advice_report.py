@@ -33,7 +33,7 @@ def _on_your_rows(advice: Advice, ranked: list[str]) -> list[Block]:
     caption = (
         f"Each method's map, held against {DRAWS} true curves that your rows support ({families}). The error is the "
         "root mean square gap to the true probability, and ± its Monte Carlo standard error. "
-        f"{DEFAULT} is preferred to any other fit that leads it by under {LEAD:.0%}."
+        f"It takes a lead of {LEAD:.0%} for {DEFAULT} to displace the raw scores, or for another fit to displace it."
     )
     dots = Dots("Error that remains", "error, with its 90% interval", ranked, [mean for mean, _ in means], lows, highs)
     shown = "The shaded band holds 9 in 10 of the true curves that your rows support."

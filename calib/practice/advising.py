@@ -71,7 +71,7 @@ class Advice(Presentable):
         low, high = self.interval
         error = f"about {self.error:.2g} (90% interval {low:.2g} to {high:.2g})"
         if self.method == "raw":
-            words = [f"Leave the scores alone: no fit to these rows is likely to improve them. Their error is {error}."]
+            words = [f"Leave the scores alone: no fit to these rows is likely to help much. Their error is {error}."]
         else:
             raw = self.choice.errors.get("raw")
             now = "" if raw is None else f", against about {raw.mean():.2g} now"
@@ -116,8 +116,7 @@ class Advice(Presentable):
 
     def write_study(self, path: str | os.PathLike[str]) -> None:
         """Write some of the truths as a config: `python -m studies.run --config-dir DIR --config-name NAME`."""
-        file = Path(path)
-        require(file.suffix == ".yaml" and file.stem != "config", "name the study NAME.yaml, but not config.yaml")
+        file = study_path(path)
         designs = designs_of(self.sample, self.choice.truths, _STUDY_TRUTHS)
         methods = [name for name in self.learning.results.experiment.methods if name != "raw"]
         config = {
@@ -163,6 +162,12 @@ def advise(
     learning = Learning.of(sample, list(designs.values()), followed(choice), seed, jobs)
     target = target or float(f"{choice.errors[choice.method].mean() / 2:.1g}") or 0.001
     return Advice(sample, choice, designs, learning, target, rows.skipped, notes)
+
+
+def study_path(path: str | os.PathLike[str]) -> Path:
+    file = Path(path)
+    require(file.suffix == ".yaml" and file.stem != "config", "name the study NAME.yaml, but not config.yaml")
+    return file
 
 
 def _require_target(target: float | None) -> None:

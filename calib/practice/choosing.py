@@ -58,5 +58,6 @@ def choose(sample: Sample, rng: np.random.Generator) -> Choice:
 
 
 def preferred(means: Mapping[str, float]) -> str:
-    """The method with the least mean error, where any but `raw` must lead the default by LEAD."""
-    return min(means, key=lambda name: means[name] / (1 if name in (DEFAULT, "raw") else 1 - LEAD))
+    """The method with the least mean error, where the default must lead `raw`, and any other the default, by LEAD."""
+    handicaps = {"raw": 1 - LEAD, DEFAULT: 1.0}
+    return min(means, key=lambda name: means[name] * handicaps.get(name, 1 / (1 - LEAD)))

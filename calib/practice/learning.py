@@ -17,7 +17,7 @@ from calib.practice.truths import DRAWS, Truths
 from calib.sample import Sample
 from calib.simulation import Estimate, Experiment, Procedure, Results, fit_maps, run
 
-TRUTHS = 80
+TRUTHS = 64
 LARGEST = 160_000  # rows simulated; beyond them the curve is extended as a power law
 _RATES = (-0.5, -1 / 3)  # the exponents of a parametric fit and of isotonic regression
 _LEAST_VARIANCE = 0.2**2  # the covariance is too noisy to show less than this

@@ -104,7 +104,7 @@ class _Reader:
         findings = self.unusable.findings()
         require(keep.any(), f"{self.table.name} has no usable rows: {'; '.join(findings)}")
         if not skip_unusable:
-            hint = ", or --scale if the scores are not probabilities" if off_scale else ""
+            hint = f", or {self.unusable.option('scale')} if the scores are not probabilities" if off_scale else ""
             self.unusable.refuse("leave such rows out", hint)
         skipped = int(np.count_nonzero(~keep))
         notes = [f"Left out {skipped:,} of {len(keep):,} rows: {'; '.join(findings)}."] if skipped else []
@@ -122,7 +122,7 @@ class _Reader:
         return np.concatenate([numbers(part, self.table.decimal_comma, percent) for part in self.cells[role].chunks])
 
     def _labels(self, role: str) -> tuple[list[str], Array]:
-        return labels(self.cells[role].combine_chunks())
+        return labels(self.cells[role].combine_chunks(), self.names[role])
 
     def _note(self, role: str, why: str, bad: Array) -> Array:
         self.unusable.note(self.names[role], why, bad, self.rows, self.cells[role])

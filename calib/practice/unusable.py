@@ -41,8 +41,12 @@ class Unusable:
             for (column, why), kind in self._kinds.items()
         ]
 
+    def option(self, name: str, value: str = "") -> str:
+        """An option as its user would type it: in Python for data in memory, and otherwise on the command line."""
+        return f"{name}={value}" if self._table.unit == "position" else f"--{name.replace('_', '-')}"
+
     def refuse(self, remedy: str, hint: str = "") -> None:
         """Raise if anything was noted. `remedy` is what skipping does."""
         if self._kinds:
-            option = "skip_unusable=True" if self._table.unit == "position" else "--skip-unusable"
+            option = self.option("skip_unusable", "True")
             raise InputError(f"in {self._table.name}, {'; '.join(self.findings())}. Use {option} to {remedy}{hint}")

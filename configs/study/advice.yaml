@@ -37,6 +37,6 @@ study:
   rows_replicates: 25
   target_replicates: 40
   rows_sizes: [300, 1500]
-  alarm_sizes: [50, 300, 1500]
+  alarm_sizes: [100, 1500]
 n: [300, 1500, 10000]
 replicates: 500

@@ -120,19 +120,23 @@ class _Findings:
             ce = {name: part.values(design, n, name) for name in part.experiment.methods}
             best = min(candidates(), key=lambda name: Estimate.of(ce[name]).mean)
             for method, record in {ADVICE: self.ledger.gate, "rule_of_thumb": self.ledger.control}.items():
-                ratio = Estimate.of(_ratio(ce[method], ce[best]))
+                ratio = Estimate.of(ratio_of_means(ce[method], ce[best]))
                 claim = Claim(ratio.mean <= REGRET, ratio.mean, REGRET, f"within 10% of {best}", f"{ratio:.3f}")
                 record("near_best_method", Cell(design, n, method), claim)
-            cell = Cell(design, n, ADVICE)
+            over = {
+                name: self._headline(f"over_{name}", Cell(design, n, ADVICE), ratio_of_means(ce[ADVICE], ce[rival]))
+                for name, rival in {"best": best, "oracle": "oracle"}.items()
+            }
+            thumb = Estimate.of(ratio_of_means(ce["rule_of_thumb"], ce["oracle"]))
             rows.append(
                 {
                     "truths": design,
                     "n": f"{n:,}",
                     "advised CE": f"{Estimate.of(ce[ADVICE]):.4f}",
                     "best method": best,
-                    "over the best": f"{self._headline('over_best', cell, _ratio(ce[ADVICE], ce[best])):.3f}",
-                    "over the oracle": f"{self._headline('over_oracle', cell, _ratio(ce[ADVICE], ce['oracle'])):.3f}",
-                    "rule of thumb over the oracle": f"{Estimate.of(_ratio(ce['rule_of_thumb'], ce['oracle'])):.2f}",
+                    "over the best": f"{over['best']:.3f}",
+                    "over the oracle": f"{over['oracle']:.3f}",
+                    "rule of thumb over the oracle": f"{thumb:.2f}",
                 }
             )
         caption = (
@@ -183,7 +187,7 @@ class _Findings:
         return Section("False alarms of diagnose", [Table("alarms", caption, rows)])
 
 
-def _ratio(top: Array, bottom: Array) -> Array:
+def ratio_of_means(top: Array, bottom: Array) -> Array:
     """Paired values whose mean is mean(top) / mean(bottom), and whose spread gives its delta-method error."""
     over, under = Estimate.of(top).mean, Estimate.of(bottom).mean
     return np.asarray(over / under + (top - bottom * over / under) / under) if under else top * np.nan

@@ -34,6 +34,7 @@ SAVED = {
     "minus one": b"score,outcome\n0.25,-1\n0.5,+1\n0.125,1.0\n",
     "short and long rows": b"score,outcome,note\n0.25,0\n0.5,1,x\n0.125,1,,\n",
     "cp1252": "name,score,outcome,x\nZoë €,0.25,0\nJosé,0.5,1,\nMüller,0.125,1,\n".encode("cp1252"),
+    "space before a quote": b'note, score, outcome\n "a, b", 0.25, 0\nc, 0.5, 1\nd, 0.125, 1\n',
     "line break in a cell": b'score,outcome,note\n0.25,0,"a\nb"\n0.5,1,5" pipe\n0.125,1,"c\nd"\n',
 }
 
@@ -113,6 +114,7 @@ def test_a_workbook_is_read_from_the_sheet_that_has_the_columns(tmp_path):
         (PLAIN + "0,3,1\n", "row 5 .* has 3 cells, but the header has 2"),
         ('score,outcome,note\n0.25,0,"open\n0.5,1,x\n', "row 2 .* opens a quote"),
         ('note,score,outcome\n"open,0.25,0\nx,0.5,1\n', "row 2 .* opens a quote"),
+        ('score,outcome,note\n0.25,0,"one\n0.5,1,x\n0.1,1,"two\n', "row 2 .* opens a quote"),
         ("score,outcome\n0.2,1\n0.3,2\n", 'which is the positive outcome.*"outcome == 2"'),
         ("score,outcome\n20,1\n30,0\n", "could hold percentages"),
         (bytes(range(256)) * 4, "in.csv"),

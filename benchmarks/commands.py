@@ -1,0 +1,85 @@
+"""diagnose, advise, fit and apply, from Python and from the command line."""
+
+import importlib.util
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+import calib
+from benchmarks.studies import process
+from benchmarks.timing import SCORES, draw, race
+
+# What a user would write instead. The peer's diagnosis has no reference ranges and no test, so it does less.
+_READ = "import sys, pandas as pd; rows = pd.read_csv(sys.argv[1]); "
+_DIAGNOSE = (
+    "from model_diagnostics.scoring import SquaredError, decompose; from sklearn import metrics; "
+    "decompose(y, q, scoring_function=SquaredError()); metrics.roc_auc_score(y, q); metrics.log_loss(y, q)"
+)
+_FIT = "from sklearn.isotonic import IsotonicRegression as I; model = I(out_of_bounds='clip').fit(q, y)"
+_APPLY = (
+    "import pickle; rows['calibrated'] = pickle.load(open(sys.argv[2], 'rb')).predict(rows.score); "
+    "rows.to_csv('out.csv', index=False)"
+)
+_PEERS = {"diagnose": "model-diagnostics and scikit-learn", "fit isotonic": "scikit-learn", "apply": "scikit-learn"}
+_INSTALLED = all(importlib.util.find_spec(name) for name in ("sklearn", "model_diagnostics"))
+
+
+def _row(subject: str, interface: str, n: int, scores: str, ours: float, peer: float | None) -> dict[str, Any]:
+    row = {"subject": subject, "interface": interface, "rows": n, "scores": scores, "ours_s": ours}
+    return row | {"peer": peer and _PEERS[subject], "peer_s": peer}
+
+
+def _in_python(n: int, scores: str) -> Iterator[dict[str, Any]]:
+    """CPU time on arrays."""
+    q, y = draw(n, scores)
+    fitted, names = calib.fit(q, y, method="isotonic"), {"q": q, "y": y}
+    calls = {
+        "diagnose": (lambda: calib.diagnose(q, y), _DIAGNOSE),
+        "fit": (lambda: calib.fit(q, y), None),
+        "fit isotonic": (lambda: calib.fit(q, y, method="isotonic"), _FIT),
+        "apply": (lambda: calib.apply(fitted, q), "model.predict(q)"),
+    }
+    if n == 10_000 and scores == "uniform":
+        calls["advise"] = (lambda: calib.advise(q, y), None)
+    for subject, (ours, code) in calls.items():
+        peer = {"peer": lambda code=code: exec(code, names)} if code and _INSTALLED else {}
+        times = race({"ours": ours, **peer})
+        yield _row(subject, "python", n, scores, times["ours"], times.get("peer"))
+
+
+def _as_commands(n: int, folder: Path) -> Iterator[dict[str, Any]]:
+    """Wall time and peak memory of whole processes on a CSV file."""
+    q, y = draw(n)
+    file, saved, pickled = folder / "rows.csv", folder / "map.json", folder / "model.pickle"
+    pyarrow.csv.write_csv(pa.table({"id": np.arange(n), "score": q, "outcome": y}), file)
+    labelled = (file, "--score", "score", "--outcome", "outcome")
+    columns = _READ + "q, y = rows.score.to_numpy(), rows.outcome.to_numpy(); "
+    keep = "; import pickle; pickle.dump(model, open(sys.argv[2], 'wb'))"
+    commands = {
+        "diagnose": (("diagnose", *labelled), columns + _DIAGNOSE),
+        "advise": (("advise", *labelled), None),
+        "fit": (("fit", *labelled, "--output", saved), None),
+        "fit isotonic": (("fit", *labelled, "--method", "isotonic", "--output", saved), columns + _FIT + keep),
+        "apply": (("apply", saved, file, "--output", "out.csv"), _READ + _APPLY),
+    }
+    for subject, (words, code) in commands.items():
+        ours, megabytes = process("-m", "calib", *words)
+        peer = process("-c", code, file, pickled)[0] if code and _INSTALLED else None
+        yield _row(subject, "command", n, "uniform", ours, peer) | {"ours_mb": megabytes}
+
+
+def rows(quick: bool) -> list[dict[str, Any]]:
+    found = []
+    # The commands go first: a child's peak memory starts from that of the process that forks it.
+    for n in (10_000,) if quick else (10_000, 10_000_000):
+        with tempfile.TemporaryDirectory() as folder:
+            found += _as_commands(n, Path(folder))
+    for n in (10_000,) if quick else (10_000, 1_000_000):
+        for scores in SCORES[:1] if quick else SCORES:
+            found += _in_python(n, scores)
+    return found
