@@ -6,6 +6,7 @@ import os
 import pickle
 import sys
 import tempfile
+import warnings
 from collections.abc import Callable
 
 import numpy as np
@@ -129,6 +130,7 @@ def pickles(subject: Subject) -> None:
 def quiet(subject: Subject) -> None:
     """Prints nothing. Warnings are allowed."""
     with tempfile.TemporaryFile() as capture, contextlib.ExitStack() as restore:
+        restore.enter_context(warnings.catch_warnings(record=True))
         _flush()
         for stream in (1, 2):
             saved = os.dup(stream)

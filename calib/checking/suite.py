@@ -162,7 +162,10 @@ def _name(target: Any) -> str:
 def _command(method: Foreign, seed: int) -> str:
     words = ["calib", "check", _name(method.target)]
     for name, value in method.arguments.items():
-        words += ["--arg", f"{name}={value!r}"]
+        plain = (
+            isinstance(value, str) and value.isidentifier() and value.lower() not in ("true", "false", "none", "null")
+        )
+        words += ["--arg", f"{name}={value if plain else repr(value)}"]
     for name, value in vars(method.convention).items():
         words += ["--convention", f"{name}={value}"] * (value != getattr(Convention(), name))
     return shlex.join(words + ["--seed", str(seed)] * bool(seed))

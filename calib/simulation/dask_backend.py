@@ -41,6 +41,7 @@ class Dask(Backend):
         self._client: Any = None
         self._open = contextlib.ExitStack()
         self._flying: dict[Any, Job] = {}
+        self._news = threading.Event()
         self._run = uuid.uuid4().hex
         self._fingerprint = Fingerprinter()
         self._threads, self._counted, self._staffed = 1, 0.0, 0.0
@@ -53,12 +54,14 @@ class Dask(Backend):
         if self._client is None:
             self._connect()
         packed = pack(_Verified(task, _digests(task, self._fingerprint)))
-        self._flying[self._client.submit(_guarded, packed, self._run, self.timeout, pure=False)] = task
+        future = self._client.submit(_guarded, packed, self._run, self.timeout, pure=False)
+        future.add_done_callback(lambda _: self._news.set())
+        self._flying[future] = task
 
     def collect(self) -> list[tuple[Any, Any]]:
         if self._flying:
-            with contextlib.suppress(TimeoutError, self._dask.client.FuturesCancelledError):
-                self._dask.wait(list(self._flying), POLL_SECONDS, "FIRST_COMPLETED")
+            self._news.wait(POLL_SECONDS)
+            self._news.clear()
             self._count_threads()
         return [(self._flying.pop(future), self._answer(future)) for future in list(self._flying) if future.done()]
 

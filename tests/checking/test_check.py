@@ -110,16 +110,16 @@ def test_the_parametriser_gives_one_named_test_per_check(here, shell):
     here(
         "test_mine.py",
         """
-        from sklearn.isotonic import IsotonicRegression
+        from calib import PlattScaling
         from calib.testing import parametrize_with_checks
 
-        class Loud(IsotonicRegression):
+        class Loud(PlattScaling):
             def fit(self, X, y):
                 print("fitting")
                 X[0] = X[0] + 1e-9
                 return super().fit(X, y)
 
-        @parametrize_with_checks(Loud, {"out_of_bounds": "clip"}, known={"quiet": "it logs"})
+        @parametrize_with_checks(Loud, {"penalty": 1.0}, known={"quiet": "it logs"})
         def test_loud(check):
             check()
         """,
