@@ -126,14 +126,15 @@ def _time(name: str, scores: str, sizes: Sequence[int], budget: float) -> Iterat
     per_row: dict[str, float] = {}
     for size in sizes:
         q, y = draw(size, scores)
-        # A peer that would take long is left out, unless it was the fastest at the size before.
-        fastest = min(per_row.values(), default=0.0)
+        # A peer that would take long is left out, except for the fastest one on uniform scores.
+        fastest = min(per_row.values(), default=0.0) if scores == "uniform" else 0.0
         calls = {
             module: functools.partial(run, q, y)
             for module, run in peers.items()
             if size <= _MOST_PEER_ROWS and per_row.get(module, 0.0) <= max(fastest, _MOST_PEER_SECONDS / size)
         }
-        times = race({"calib": functools.partial(_ours, name, q, y), **calls}, budget)
+        # The first touch of fresh memory can cost more than the work, so the largest size needs repeats too.
+        times = race({"calib": functools.partial(_ours, name, q, y), **calls}, budget * max(1, size / 1e6))
         ours = times.pop("calib")
         peer = min(times, key=times.__getitem__, default=None)
         peers = {module: peers[module] for module in times}
