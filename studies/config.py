@@ -3,10 +3,10 @@
 import contextlib
 import dataclasses
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, get_origin
 
 from hydra.core.config_store import ConfigStore
 from hydra.errors import InstantiationException
@@ -25,6 +25,12 @@ CONFIGS = _HERE / "configs" if (_HERE / "configs").is_dir() else _HERE.parent / 
 
 EXECUTION = ("jobs", "backend", "output", "timeout", "replay")  # these change no result
 RESERVED = ("raw", "constant", "shuffling", "reversed", "out_of_range", "truth")
+_TYPES: dict[Any, tuple[tuple[type, ...], str]] = {
+    bool: ((bool,), "true or false"),
+    int: ((int,), "a whole number"),
+    float: ((int, float), "a number"),
+    Sequence: ((list,), "a list, such as [a,b]"),
+}
 
 
 @dataclass
@@ -82,6 +88,7 @@ def _design(name: str, node: Any) -> Design:
     with _naming(f"distortion.{name}"):
         require(isinstance(node, dict), "a design is a mapping; see docs/designs.md")
         design: Design = _build({"_target_": "calib.Design"} | node)
+        require(isinstance(design, Design), f"its _target_ must give a calib.Design, not a {type(design).__name__}")
     return design
 
 
@@ -96,13 +103,16 @@ def _calibrator(name: str, node: Any) -> Calibrator:
 
 
 def _build(node: Mapping[str, Any]) -> Any:
-    """Hydra's `instantiate`, but also for `file.py:Name`, and listing the settings after a wrong one."""
+    """Hydra's `instantiate`, but also for `file.py:Name`, and checking a dataclass's settings by name and type."""
     require("_target_" in node, "needs a _target_")
     target, arguments = load(node["_target_"]), _arguments(node)
     if dataclasses.is_dataclass(target):
-        names = [one.name for one in dataclasses.fields(target)]
-        for name in arguments.keys() - set(names):
-            raise unknown("setting", name, names)
+        types = {one.name: one.type for one in dataclasses.fields(target)}
+        for name, value in arguments.items():
+            if name not in types:
+                raise unknown("setting", name, types)
+            accepted, words = _TYPES.get(get_origin(types[name]) or types[name], ((type(value),), ""))
+            require(type(value) in accepted, f"{name} must be {words}, not {value!r}")
     return target(**arguments)
 
 

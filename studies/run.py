@@ -9,6 +9,7 @@ from typing import Any, cast
 from unittest import mock
 
 import hydra
+from hydra.conf import HydraConf
 from hydra.core.hydra_config import HydraConfig
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from hydra.types import RunMode
@@ -25,23 +26,34 @@ _statuses: list[int] = []  # Hydra drops what a job returns
 
 @hydra.main(config_path=str(CONFIGS), config_name="config", version_base="1.3")
 def _job(config: DictConfig) -> None:
+    _statuses.append(exit_status(lambda: _run(config)))
+    if _statuses[-1] == 130:  # Ctrl-C ends a multirun, not just its current job
+        raise SystemExit(130)
+
+
+def _run(config: DictConfig) -> int:
     from studies.job import run_job  # --help and --cfg need none of its imports
 
+    try:
+        resolved = cast(dict[str, Any], OmegaConf.to_container(config, resolve=True, throw_on_missing=True))
+    except OmegaConfBaseException as error:
+        raise _complaint(error) from None
     context = HydraConfig.get()
-    resolved = cast(dict[str, Any], OmegaConf.to_container(config, resolve=True, throw_on_missing=True))
     output = Path(resolved["output"]).expanduser() if resolved["output"] else None
-    if output and context.mode == RunMode.MULTIRUN and not OmegaConf.is_interpolation(config, "output"):
+    if output and context.mode == RunMode.MULTIRUN:
         output /= str(context.job.num)
     if not output and any(re.match(r"hydra\.(run|sweep)\.dir=", word) for word in context.overrides.hydra):
         output = Path(context.runtime.output_dir)
-    words = [word for word in context.overrides.task if re.split(r"[=.]", word.lstrip("+~"))[0] not in EXECUTION]
-    extra = [source.path for source in context.runtime.config_sources if source.provider == "command-line"]
-    words[:0] = [word for path in extra for word in ("--config-dir", os.path.relpath(path))]
-    if context.job.config_name != "config":
-        words[:0] = ["--config-name", str(context.job.config_name)]
-    _statuses.append(exit_status(lambda: run_job(resolved, context.runtime.choices["study"], words, output)))
-    if _statuses[-1] == 130:  # Ctrl-C ends a multirun, not just its current job
-        raise SystemExit(130)
+    return run_job(resolved, context.runtime.choices["study"], _words(context), output)
+
+
+def _words(context: HydraConf) -> list[str]:
+    """The arguments that reproduce this job, without those that change no result."""
+    words = ["--config-name", str(context.job.config_name)] * (context.job.config_name != "config")
+    for source in context.runtime.config_sources:
+        if source.provider == "command-line":
+            words += ["--config-dir", os.path.relpath(source.path)]
+    return words + [word for word in context.overrides.task if re.split(r"[=.]", word.lstrip("+~"))[0] not in EXECUTION]
 
 
 def _launch() -> int:

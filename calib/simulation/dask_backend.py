@@ -79,6 +79,8 @@ class Dask(Backend):
             local = self._dask.LocalCluster(n_workers=self.workers, threads_per_worker=1, **loopback)
             where = self._open.enter_context(local)
         try:
+            if self.address is not None:  # a client that fails on the address itself leaves a traceback behind
+                self._dask.comm.get_address_host_port(self.address)
             client = self._dask.Client(where, timeout=self.wait, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"cannot reach a Dask scheduler at {self.address}: {error}") from None

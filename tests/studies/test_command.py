@@ -40,6 +40,9 @@ def study(here, monkeypatch, capsys):
         ("+study.detector=5", "unknown setting 'detector'"),
         ("study=published seed=1", "seed must be 0"),
         ("jobs=0", "jobs"),
+        ("study.bind=maybe", "bind must be true or false"),
+        ("seed=${nope}", "nope"),
+        ("+distortion.mine._target_=collections.Counter", "must give a calib.Design"),
         ("n=[1,", "n=[1,"),
     ],
 )
