@@ -103,7 +103,7 @@ class Arena(Study):
 def _finding(ranks: Sequence[Standing], designs: int, sizes: Sequence[int]) -> str:
     first, (design, n) = ranks[0], ranks[0].worst_cell
     finding = (
-        f"Over {designs * len(sizes)} cells (designs by sizes), {first.method} ranks first: its CE is {first.overall} times "
+        f"Over {designs * len(sizes)} cells, {first.method} ranks first: its CE is {first.overall} times "
         f"that of each cell's best method, and {first.worst} times in its worst cell ({design}, n = {n:,})."
     )
     if first.tied_with:

@@ -1,0 +1,39 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+
+.PHONY: study test test-all lint results lock
+
+# make study ARGS="distortion=power"
+study: $(VENV)/.plain
+	$(BIN)/python -m studies.run $(ARGS)
+
+test: $(VENV)/.test
+	$(BIN)/python -m pytest
+
+test-all: $(VENV)/.dev
+	$(BIN)/python -m pytest -m "not results"
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+results: $(VENV)/.dev
+	PATH="$(abspath $(BIN)):$$PATH" dvc repro
+
+# Needs uv. One set of versions serves every supported Python, so that they all give the same results.
+lock:
+	uv pip compile --quiet --universal --python-version 3.11 --fork-strategy fewest --all-extras \
+		--no-header --no-annotate pyproject.toml --output-file requirements.lock
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.plain: pyproject.toml requirements.lock | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable .
+	@touch $@
+
+$(VENV)/.test $(VENV)/.dev: pyproject.toml requirements.lock | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable ".[$(subst .,,$(@F))]"
+	@touch $@

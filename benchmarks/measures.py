@@ -1,0 +1,27 @@
+"""Exact measures. They have no peer; CE is timed beside the usual mean over 20,000 points."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+import calib
+from benchmarks.timing import race
+from calib.designs import PUBLISHED
+from calib.measures import MEASURES
+
+
+def rows(quick: bool) -> list[dict[str, Any]]:
+    design = PUBLISHED["power"]
+    grid, truth = design.at((np.arange(20_000) + 0.5) / 20_000)
+    table = []
+    for size in (3_000,) if quick else (100, 3_000, 1_000_000):
+        for name in ("isotonic", "platt"):
+            fitted = calib.CALIBRATORS[name]().fit_map(design.draw(size))
+            calls = {measure: functools.partial(calib.exact_error, design, fitted, measure) for measure in MEASURES}
+            times = race(calls | {"grid": lambda f=fitted: np.sqrt(np.mean((f(grid) - truth) ** 2))}, 0.02)
+            for measure in MEASURES:
+                peer = {"peer": "20,000 points", "peer_s": times["grid"]} if measure == "ce" else {}
+                row = {"subject": f"{measure} of {name}", "interface": "python", "rows": size, "scores": "power"}
+                table.append(row | {"ours_s": times[measure], "peer": None, "peer_s": None} | peer)
+    return table

@@ -1,0 +1,89 @@
+"""Whole studies and `calib check`: wall time and peak memory, beside a scikit-learn and joblib loop."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import calib
+from calib.designs import PUBLISHED
+from calib.gates.calibration import CONTROLS, RAW
+from calib.simulation import STRUCTURE, Experiment, FitAndScore, run
+from studies.config import CONFIGS
+
+# The baseline script, run as `LOOP REPLICATES JOBS`. Where it is absent, the rows have no peer.
+LOOP = Path(os.environ.get("SKLEARN_LOOP", "../shared/sklearn_loop.py")).resolve()
+_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+
+
+def process(*words: object, repeats: int = 1, one_thread: bool = False) -> tuple[float, float]:
+    """The least wall time of a Python process in an empty folder, and the peak megabytes of its largest process."""
+    env = {key: value for key, value in os.environ.items() if key not in (*_ONE_THREAD, "PYTHONDONTWRITEBYTECODE")}
+    timings = []
+    for _ in range(repeats):
+        with tempfile.TemporaryDirectory() as folder:
+            start = time.perf_counter()
+            quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+            child = subprocess.Popen(
+                [sys.executable, *map(str, words)], cwd=folder, env=env | (_ONE_THREAD if one_thread else {}), **quiet
+            )
+            _, status, usage = os.wait4(child.pid, 0)
+            timings.append((time.perf_counter() - start, usage.ru_maxrss / 1000))
+            child.returncode = os.waitstatus_to_exitcode(status)
+            if child.returncode:
+                raise RuntimeError(f"{words} exited with {child.returncode}")
+    return min(timings)
+
+
+def _study(*overrides: str, **options: Any) -> tuple[float, float]:
+    return process("-m", "studies.run", *overrides, **options)
+
+
+def _row(
+    subject: str, ours: float, peer: str | None = None, peer_s: float | None = None, **more: Any
+) -> dict[str, Any]:
+    row = {"subject": subject, "interface": "command", "rows": 4000, "scores": "", "ours_s": ours}
+    return row | {"peer": peer_s and peer, "peer_s": peer_s} | more
+
+
+def _loop(replicates: int, jobs: int, **options: Any) -> float | None:
+    return process(LOOP, replicates, jobs, **options)[0] if LOOP.exists() else None
+
+
+def _targets() -> Iterator[dict[str, Any]]:
+    yield _row("default study, whole process", _study(repeats=5)[0], "loop 100 2", _loop(100, 2, repeats=5))
+    options: dict[str, Any] = {"repeats": 3, "one_thread": True}
+    few, many = (_study("jobs=1", f"replicates={count}", **options)[0] for count in (100, 4100))
+    short, long = (_loop(count, 1, **options) for count in (100, 500))
+    per_replicate = short and long and (long - short) / 400
+    yield _row("one more replicate, one core", (many - few) / 4000, "loop", per_replicate)
+    methods = RAW | {name: method() for name, method in list(calib.CALIBRATORS.items())[:5]} | CONTROLS
+    start = time.perf_counter()
+    run(Experiment(FitAndScore(scores=("ce", *STRUCTURE)), PUBLISHED, [4000], methods, 2000), jobs=1)
+    yield _row("one more replicate, one core", (time.perf_counter() - start) / 2000, "loop", per_replicate) | {
+        "interface": "python"
+    }
+    for words in ([], ["--save-baseline", "baseline.json"]):
+        target = ["sklearn.linear_model:LogisticRegression", "--convention", "input=logit_column"]
+        yield _row(
+            " ".join(["check of LogisticRegression", *words[:1]]), process("-m", "calib", "check", *target, *words)[0]
+        )
+
+
+def _scaling() -> Iterator[dict[str, Any]]:
+    one, two = (_study(f"jobs={jobs}", "replicates=60000")[0] for jobs in (1, 2))
+    yield _row("60,000 replicates, two workers", two, "one worker", one)
+    for rows, replicates in ((4000, 6000), (100_000, 10), (1_000_000, 10), (10_000_000, 10)):
+        seconds, megabytes = _study(f"n={rows}", f"replicates={replicates}", "jobs=2")
+        yield _row(f"{replicates:,} replicates, two workers", seconds, rows=rows, peak_mb=megabytes)
+    for path in sorted((CONFIGS / "study").glob("*.yaml")):
+        seconds, megabytes = _study(f"study={path.stem}")
+        yield _row(f"study={path.stem}", seconds, rows=None, peak_mb=megabytes)
+
+
+def rows(quick: bool) -> list[dict[str, Any]]:
+    return [*_targets(), *(() if quick else _scaling())]
