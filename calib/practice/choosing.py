@@ -18,8 +18,8 @@ DEFAULT = "auto"
 _TRUSTING = ("raw", "temperature", "prior_correction")
 _FLEXIBLE = (DEFAULT, "platt", "beta", "quadratic", "spline", "isotonic", "centered_isotonic", "venn_abers")
 
-# Both were set on known truths, other than those of `study=advice`. A lead of under 10% on the default was as
-# often noise as not; and the 5% and 95% quantiles covered only about 80%, since real curves lie outside any prior.
+# Both were set on known truths, other than those of `study=advice`. Following smaller leads raised the mean error,
+# and the 5% and 95% quantiles covered only about 80%, since true curves lie outside any prior.
 LEAD = 0.1
 _QUANTILES = (0.01, 0.985)
 

@@ -20,11 +20,11 @@ from calib.simulation import Estimate, Experiment, Procedure, Results, fit_maps,
 TRUTHS = 64
 LARGEST = 160_000  # rows simulated; beyond them the curve is extended as a power law
 _RATES = (-0.5, -1 / 3)  # the exponents of a parametric fit and of isotonic regression
-_LEAST_VARIANCE = 0.2**2  # the covariance is too noisy to show less than this
+_UNSEEN = 0.2**2  # variance added for truths outside the families, and for the noise in the covariance
 
 
 class Needed(NamedTuple):
-    """The rows at which a method's mean CE falls to a target, and the range that suits 9 in 10 of the truths."""
+    """The rows at which a method's mean CE falls to a target, and a range for not knowing the truth."""
 
     method: str
     target: float
@@ -135,4 +135,4 @@ class Learning:
         """
         errors = np.array([self.results.values("yours", n, method) for n in self.sizes[-2:]])
         errors = errors[:, (errors > 0).all(axis=0)]
-        return math.sqrt(max(np.cov(np.log(errors))[0, 1], _LEAST_VARIANCE)) if errors.shape[1] > 2 else math.inf
+        return math.sqrt(max(np.cov(np.log(errors))[0, 1], 0) + _UNSEEN) if errors.shape[1] > 2 else math.inf

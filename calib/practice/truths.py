@@ -20,7 +20,7 @@ DRAWS = 400
 _PROPOSALS = 2000
 _MOST_CORRECTION = 2.0  # log importance weight, so that no one proposal takes over
 _WAVES = 40
-_DIP = 3.0  # the log likelihood that a dip must be worth
+_DIP = 1.0  # the log likelihood that a dip must be worth
 # The prior probability of each family.
 FAMILIES = {
     "calibrated": 0.03,
