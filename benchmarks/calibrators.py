@@ -114,7 +114,7 @@ PEERS: dict[str, dict[str, Run]] = {
     "prior_correction": {"probcal": _probcal_offset},
 }
 _MOST_PEER_ROWS = 1_000_000
-_MOST_PEER_SECONDS = 5.0  # foreseen from the size before, in proportion to the rows
+_MOST_PEER_SECONDS = 5.0  # a peer is left out once its time, scaled up from the size before, would pass this
 
 
 def _time(name: str, scores: str, sizes: Sequence[int], budget: float) -> Iterator[dict[str, Any]]:
@@ -126,12 +126,10 @@ def _time(name: str, scores: str, sizes: Sequence[int], budget: float) -> Iterat
     per_row: dict[str, float] = {}
     for size in sizes:
         q, y = draw(size, scores)
-        # A peer that would take long is left out, except for the fastest one on uniform scores.
-        fastest = min(per_row.values(), default=0.0) if scores == "uniform" else 0.0
         calls = {
             module: functools.partial(run, q, y)
             for module, run in peers.items()
-            if size <= _MOST_PEER_ROWS and per_row.get(module, 0.0) <= max(fastest, _MOST_PEER_SECONDS / size)
+            if size <= _MOST_PEER_ROWS and per_row.get(module, 0.0) <= _MOST_PEER_SECONDS / size
         }
         # The first touch of fresh memory can cost more than the work, so the largest size needs repeats too.
         times = race({"calib": functools.partial(_ours, name, q, y), **calls}, budget * max(1, size / 1e6))
