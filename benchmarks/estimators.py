@@ -60,17 +60,21 @@ def peers() -> dict[str, dict[str, Callable]]:
 
 
 def rows(quick: bool) -> list[dict]:
-    """One row per function, size and kind of scores. Peers sit out at 10 million rows, where some take minutes."""
+    """One row per function, size and kind of scores."""
     cases = [(n, kind) for n in (3000, 1_000_000) for kind in SCORES] + [(100, "uniform"), (10**7, "uniform")]
-    table = []
+    table, contenders = [], peers()
     for n, kind in [(3000, "uniform")] if quick else sorted(cases):
         data = draw(n, kind)
-        for subject, others in peers().items():
-            calls = {"calib": getattr(measures, subject)} | (others if n < 10**7 else {})
-            times = race({name: functools.partial(call, *data) for name, call in calls.items()})
+        for subject, others in contenders.items():
+            # Peers are slow on many rows: two sets run at a million only once, and none at ten million.
+            sits_out = n > 10**6 or (n == 10**6 and subject in ("ici", "sweep_ece") and kind != "uniform")
+            calls = {"calib": getattr(measures, subject)} | ({} if sits_out else others)
+            times = race({name: functools.partial(call, *data) for name, call in calls.items()}, 0.05)
             ours, peer = times.pop("calib"), min(times, key=times.get, default=None)
             row = {"subject": subject, "interface": "python", "rows": n, "scores": kind, "ours_s": ours}
             table.append(row | {"peer": peer, "peer_s": times.get(peer)})
+            if (n, kind) == (3000, "uniform"):  # the last small case: a peer ten times behind will not lead later
+                contenders[subject] = {name: others[name] for name in times if times[name] < 10 * times[peer]}
     return table
 
 

@@ -16,6 +16,12 @@ from studies.yardsticks import estimators, significance
 from studies.yardsticks.plugins import Yardstick, estimator
 from studies.yardsticks.significance import LEVEL, SIGNAL, Rejecting
 
+_ENOUGH, _ENOUGH_FOR_TESTS = 100, 1000  # with fewer replicates, noise would pick the winner
+_NO_CHOICE = (
+    f"No recommendation. That takes {_ENOUGH} replicates and an estimator of the L2 error, or {_ENOUGH_FOR_TESTS:,} "
+    "test replicates, a distortion and a test that keeps its size."
+)
+
 
 @dataclass(kw_only=True)
 class YardsticksStudy(Study):
@@ -37,6 +43,7 @@ class YardsticksStudy(Study):
     def experiments(self, settings: Settings) -> dict[str, Experiment]:
         designs, seed, sizes = settings.designs, settings.seed, sorted(self.test_n)
         require(designs, "select at least one distortion")
+        require(not settings.calibrators, "this study takes study.estimators and study.tests, not a calibrator")
         found = {
             "estimators": Experiment(
                 estimators.Estimating(), designs, settings.sizes, self._estimators, settings.replicates, seed
@@ -58,7 +65,8 @@ class YardsticksStudy(Study):
         ledger = Ledger()
         estimators.judge(ledger, results["estimator_gates"], list(self._estimators), FALSE_ALARMS / 2)
         significance.judge(ledger, results["size_gates"], results["power_gates"], FALSE_ALARMS / 2)
-        best, test = estimators.recommended(errors), significance.recommended(size, power)
+        best = estimators.recommended(errors) if settings.replicates >= _ENOUGH else None
+        test = significance.recommended(size, power) if self.test_replicates >= _ENOUGH_FOR_TESTS else None
         finding = []
         if best:
             ranked = sorted(estimators.worst_regrets(errors).items(), key=lambda item: item[1][0].mean)
@@ -75,7 +83,7 @@ class YardsticksStudy(Study):
             )
         return Conclusion(
             "Estimators and tests against known truth",
-            " ".join(finding) or "This selection supports no recommendation.",
+            " ".join(finding) or _NO_CHOICE,
             [
                 Section("Estimators", [*estimators.tables(errors), *estimators.figures(errors)]),
                 Section("Tests", [*significance.tables(size, power), significance.figure(size, power)]),
