@@ -86,6 +86,3 @@ def as_column(values: ArrayLike, what: str) -> Array:
         hint = "; pass the positive class's column" if column.shape[1:] == (2,) else ""
         raise InputError(f"{what}s must be one column, not shape {column.shape}{hint}")
     return column
-
-
-_column = as_column

@@ -9,13 +9,11 @@ import contextlib
 import csv
 import functools
 import io
-import itertools
 import re
 import tempfile
-from collections import deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import charset_normalizer
 import duckdb
@@ -25,13 +23,18 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from calib.errors import InputError, require
-from calib.files.cells import holds_any
 from calib.files.table import HEADER_WITHIN, Batch, Layout, Table, folded, header_rank
 from calib.numerics import Array
 
 _HEAD_BYTES = 2**18
-_BLOCK_BYTES = 2**22  # also the longest row
+_BLOCK_BYTES = _LONGEST_ROW = 2**22
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949"]
+_CLOSED_QUOTES = r"""(?:
+    [^"]++
+  | (?<=[^SEPARATOR]) "                                    # within a cell, as in 5" pipe
+  | " (?:[^"\r\n]++|"")*+ "                                # closed on its own line
+  | " (?:[^"]++|"")*+ " (?= [ ]* (?:[SEPARATOR]|\Z))       # closed on a later line, at the end of a cell
+)*+"""
 
 
 class Delimited(Table):
@@ -41,7 +44,7 @@ class Delimited(Table):
         self.path, self.name = path, str(path)
         with pa.input_stream(path) as stream:
             head = stream.read(_HEAD_BYTES)
-        csv.field_size_limit(max(csv.field_size_limit(), _BLOCK_BYTES))
+        csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_ROW))
         self._utf16 = False
         self.encoding = _known(encoding) if encoding else _guess_encoding(head, names, self.name)
         if self.encoding.startswith("utf-16"):  # not a superset of ASCII, so it is read through UTF-8
@@ -62,7 +65,6 @@ class Delimited(Table):
             raise InputError(f"cannot read the header of {self.name}: {error}") from None
         self._top = b"".join(stored[: start + reader.line_num])  # any title, and the header, as stored
         require(len(self._top) < _HEAD_BYTES, f"the header of {self.name} must end within its first 256 KB")
-        self._more = len(head) > len(self._top)
         self._first_row = start + 2
         self.decimal_comma = self.delimiter == ";"
         self.layout = Layout(self._top, self.delimiter, self.encoding, self._utf16)
@@ -81,82 +83,64 @@ class Delimited(Table):
         return pa.array(distinct, pa.string()).take(coded.indices)
 
     def batches(self, columns: Sequence[int]) -> Iterator[Batch]:
-        row, line_breaks = self._first_row, False
-        for cells in self._blocks() if self._more else ():
-            yield Batch(np.arange(row, row + len(cells[0])), [cells[i] for i in columns], _empty_rows(cells))
-            row += len(cells[0])
-            line_breaks = line_breaks or any(holds_any(column, "\r\n") for column in cells)
-        if line_breaks:
-            self._check_quotes()
-
-    def _check_quotes(self) -> None:
-        """Arrow lets a stray quote run on, which turns the rows after it into one cell. Python's reader objects."""
+        # Arrow's streaming reader would call Python from its own threads, which can abort the process at exit.
+        row = self._first_row
         with io.TextIOWrapper(self._open(), "latin-1", newline="") as stream:
             stream.read(len(self._top))
-            reader = csv.reader(stream, delimiter=self.delimiter, strict=True)
-            for row in itertools.count(self._first_row):
-                before = reader.line_num
-                try:
-                    next(reader)
-                except StopIteration:
-                    return
-                except csv.Error as error:
-                    if reader.line_num > before + 1 or "end of data" in str(error):
-                        raise self._open_quote(row) from None
+            while block := self._whole_rows(stream, row):
+                cells = self._parsed(block, row)
+                yield Batch(np.arange(row, row + len(cells[0])), [cells[i] for i in columns], _empty_rows(cells))
+                row += len(cells[0])
+
+    def _whole_rows(self, stream: TextIO, row: int) -> str:
+        """The next block, which ends outside any quote. A stray quote would turn the rows after it into one cell."""
+        closed = re.compile(_CLOSED_QUOTES.replace("SEPARATOR", re.escape(self.delimiter) + r"\r\n"), re.VERBOSE)
+        block, checked = "", 0
+        while more := stream.read(_BLOCK_BYTES // 64 if block else _BLOCK_BYTES):
+            end = stream.readline(_LONGEST_ROW)
+            require(len(end) < _LONGEST_ROW, f"{self.name} has a row of over 4 MB")
+            block += more + end
+            checked = match.end() if '"' in block and (match := closed.match(block, checked)) else len(block)
+            if not 0 < len(block) - checked < _LONGEST_ROW:
+                break
+        if checked < len(block):
+            before = csv.reader(io.StringIO(block[:checked] + "x", newline=""), delimiter=self.delimiter)
+            raise self._open_quote(row + sum(1 for _ in before) - 1)
+        return block
 
     def _open_quote(self, row: int) -> InputError:
         return InputError(f"row {row:,} of {self.name} opens a quote that is not properly closed")
 
-    def _blocks(self) -> Iterator[list[pa.Array]]:
+    def _parsed(self, block: str, first_row: int) -> list[pa.Array]:
         """All the columns. Arrow sets aside rows with too few or too many cells; they are put back in place."""
-        aside: deque[tuple[int, str]] = deque()
+        aside: dict[int, str] = {}
 
         def set_aside(row: Any) -> str:
-            aside.append((row.number - 1, row.text))
+            aside[row.number - 1] = row.text
             return "skip"
 
-        keys = [str(i) for i in range(len(self.columns))]
-        done = 0
-        with self._open() as stream:
-            stream.read(len(self._top))
-            try:
-                reader = pyarrow.csv.open_csv(
-                    stream,
-                    pyarrow.csv.ReadOptions(
-                        use_threads=False, block_size=_BLOCK_BYTES, column_names=keys, encoding="latin-1"
-                    ),
-                    pyarrow.csv.ParseOptions(
-                        delimiter=self.delimiter,
-                        newlines_in_values=True,
-                        ignore_empty_lines=False,
-                        invalid_row_handler=set_aside,
-                    ),
-                    pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string())),
-                )
-                for block in reader:
-                    cells = self._with_uneven_rows(block.columns, aside, done)
-                    done += len(cells[0])
-                    if len(cells[0]):
-                        yield cells
-            except pa.ArrowInvalid as error:
-                cause = "a quote is never closed, or a row is over 4 MB" if "straddl" in str(error) else error
-                raise InputError(f"cannot read {self.name} past row {self._first_row + done - 1:,}: {cause}") from None
-        if aside:
-            yield self._with_uneven_rows([pa.array([], pa.string())] * len(keys), aside, done)
-
-    def _with_uneven_rows(self, cells: list[pa.Array], aside: deque[tuple[int, str]], done: int) -> list[pa.Array]:
-        places: list[int] = []
-        rows: list[list[str]] = []
-        while aside and aside[0][0] - done - len(rows) <= len(cells[0]):
-            index, text = aside.popleft()
-            places.append(index - done - len(rows))
-            rows.append(self._evened(text, self._first_row + index))
-        if not rows:
+        keys, copy = [str(i) for i in range(len(self.columns))], pa.BufferOutputStream()
+        size = copy.write(block.encode())  # memory of Arrow's own, which its threads can free without Python
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(copy.getvalue()),
+            pyarrow.csv.ReadOptions(use_threads=False, block_size=size + 1, column_names=keys),
+            pyarrow.csv.ParseOptions(
+                delimiter=self.delimiter,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside,
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string())),
+        )
+        cells = [column.combine_chunks() for column in table.columns]
+        if not aside:
             return cells
-        order = np.insert(np.arange(len(cells[0])), places, len(cells[0]) + np.arange(len(rows)))
+        rows = [self._evened(text, first_row + index) for index, text in aside.items()]
+        extra = np.arange(len(rows))
+        order = np.insert(np.arange(len(table)), np.array(list(aside)) - extra, len(table) + extra)
         return [
-            pa.concat_arrays([column, pa.array(extra, pa.string())]).take(order)
-            for column, extra in zip(cells, zip(*rows, strict=True), strict=True)
+            pa.concat_arrays([column, pa.array(added, pa.string())]).take(order)
+            for column, added in zip(cells, zip(*rows, strict=True), strict=True)
         ]
 
     def _evened(self, text: str, row: int) -> list[str]:

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from calib.errors import InputError, require
-from calib.inputs import _column as as_column
+from calib.inputs import as_column
 from calib.numerics import Array
 
 BATCH_ROWS = 2**18

@@ -171,7 +171,7 @@ def test_uneven_rows_keep_their_place_across_blocks(tmp_path, monkeypatch):
     monkeypatch.setattr(delimited, "_BLOCK_BYTES", 64)
     rng = np.random.default_rng(0)
     scores = rng.random(400).round(3)
-    tails = np.where(np.arange(400) // 40 % 3 == 0, "", rng.choice(["", ",x", ",x", ",,"], 400))
+    tails = np.where(np.arange(400) // 40 % 3 == 0, "", rng.choice(["", ",x", ',"a\r\n""b""\nc"', ",,"], 400))
     lines = [f"{score},{i % 2}{tail}\n" for i, (score, tail) in enumerate(zip(scores, tails, strict=True))]
     assert read(tmp_path, "".join(["score,outcome,note\n", *lines])).scores.tolist() == scores.tolist()
     with pytest.raises(InputError, match="at row 302"):
