@@ -27,8 +27,9 @@ def nearly_isotonic_blocks(rates: Array, weights: Array, penalty: float, isotoni
         split = peaks > penalty * (1 + 1e-12)
         if not split.any():
             break
-        at_peak = np.flatnonzero(running == peaks.repeat(sizes))
-        before = points[at_peak[at_peak.searchsorted(starts[split])]]
+        # Taking tied peaks together keeps outcomes that repeat in a pattern from needing a round each.
+        heights = np.where(split, peaks - 1e-9 * (peaks - penalty), np.inf)
+        before = points[running >= heights.repeat(sizes)]
         events[before] -= penalty
         events[before + 1] += penalty
         segments = np.sort(np.concatenate([points[starts[split]], before + 1]))

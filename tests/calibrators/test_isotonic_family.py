@@ -128,3 +128,8 @@ def test_more_bins_than_scores_gives_each_its_own(tally):
 def test_unusable_edges_are_refused(settings):
     with pytest.raises(InputError, match="edges"):
         HistogramBinning(**settings).fit([0.2, 0.8], [0, 1])
+
+
+def test_converged_nearly_isotonic_on_alternating_outcomes_moves_each_row_by_the_penalty():
+    q, y = np.linspace(0, 1, 100_000), np.arange(1, 100_001) % 2
+    assert_allclose(ConvergedNearlyIsotonicCalibrator(penalty=0.1).fit(q, y).predict(q), 0.1 + 0.8 * y)
