@@ -1,5 +1,6 @@
 """Find the object that a text such as `pkg.mod:Name`, `pkg.mod.Name` or `file.py:Name` names."""
 
+import contextlib
 import importlib
 import importlib.util
 import operator
@@ -18,9 +19,10 @@ def load(target: str) -> Any:
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
     try:
-        if source.endswith(".py"):
-            return operator.attrgetter(name)(_load_file(Path(source).resolve()))
-        return pkgutil.resolve_name(target)
+        with contextlib.redirect_stdout(sys.stderr):  # what an import prints must not end up in a table or JSON
+            if source.endswith(".py"):
+                return operator.attrgetter(name)(_load_file(Path(source).resolve()))
+            return pkgutil.resolve_name(target)
     except InputError:
         raise
     except (Exception, SystemExit) as error:

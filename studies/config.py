@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -67,6 +66,7 @@ def settings_of(config: Mapping[str, Any]) -> Settings:
 def study_of(config: Mapping[str, Any]) -> Study:
     with _naming("study"):
         study: Study = _build(config["study"])
+        require(isinstance(study, Study), f"its _target_ must give a Study, not a {type(study).__name__}")
     return study
 
 
@@ -98,8 +98,7 @@ def _calibrator(name: str, node: Any) -> Calibrator:
         require(isinstance(node, dict) and "_target_" in node, "needs a _target_, such as pkg.Class or file.py:Class")
         target, arguments = node["_target_"], _arguments(node)
         convention = arguments.pop("_convention_", None)
-        with contextlib.redirect_stdout(sys.stderr):  # importing it may print
-            return as_method(target, arguments, convention)
+        return as_method(target, arguments, convention)
 
 
 def _build(node: Mapping[str, Any]) -> Any:
@@ -113,6 +112,8 @@ def _build(node: Mapping[str, Any]) -> Any:
                 raise unknown("setting", name, types)
             accepted, words = _TYPES.get(get_origin(types[name]) or types[name], ((type(value),), ""))
             require(type(value) in accepted, f"{name} must be {words}, not {value!r}")
+            if types[name] == Sequence[str]:
+                require(all(isinstance(item, str) for item in value), f"{name} must be a list of names, not {value!r}")
     return target(**arguments)
 
 

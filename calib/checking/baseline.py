@@ -31,6 +31,11 @@ class Baseline:
     def of(plan: Plan, results: Results) -> "Baseline":
         return Baseline(plan, {(d, n): results.values(d, n, TARGET) for d in plan.designs for n in plan.sizes})
 
+    @property
+    def usable(self) -> bool:
+        """Whether most replicates of every cell have a CE to compare with."""
+        return all(np.isfinite(values).sum() >= max(2, len(values) / 2) for values in self.errors.values())
+
     def changes(self, now: "Baseline") -> dict[tuple[str, int], Change]:
         return {cell: compare(before, now.errors[cell], len(self.errors)) for cell, before in self.errors.items()}
 
@@ -61,6 +66,7 @@ class Baseline:
             require(isinstance(data, dict) and data.get("kind") == _KIND, "it is not a calib baseline")
             require(data["format_version"] <= FORMAT, f"its format {data['format_version']} needs a newer calib")
             baseline = _parse(data)
+            require(baseline.usable, "most replicates of one of its cells failed")
             same = data["uniforms"] == _uniforms(baseline.plan) and all(
                 np.allclose(entry["probe"], _probe(baseline.plan.designs[entry["name"]]), rtol=0, atol=1e-6)
                 for entry in data["designs"]

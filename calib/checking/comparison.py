@@ -17,6 +17,9 @@ _PLANNED_ALARMS, _PLANNED_POWER = 0.008, 0.965
 CONFIDENCE = 1 - 2 * _PLANNED_ALARMS  # of all the cells' two-sided intervals together
 # A change smaller than this share of CE, plus this amount, is rounding or a solver's tolerance.
 _NEGLIGIBLE_SHARE, _NEGLIGIBLE = 0.001, 1e-6
+# Ten blow-ups among hundreds of replicates never reach the t bound, however large. But where most replicates
+# repeat to within the first share of CE, a change of the second in the mean is no Monte Carlo noise.
+_REPEATS, _MATERIAL = 0.01, 0.05
 # The noisiest CE is that of a method with one parameter: a half-normal, with this sd over its mean.
 _WORST_SPREAD = math.sqrt(math.pi / 2 - 1)
 
@@ -31,6 +34,7 @@ class Change(NamedTuple):
     high: float
     detectable: float  # the least relative rise in CE that would be caught with probability POWER
     newly_failed: int
+    concentrated: bool  # the verdict rests on a few replicates, and not on the interval
 
 
 def compare(before: Array, after: Array, cells: int) -> Change:
@@ -42,12 +46,16 @@ def compare(before: Array, after: Array, cells: int) -> Change:
     reach, floor = margin(differences, _PLANNED_ALARMS / cells), _NEGLIGIBLE_SHARE * old.mean + _NEGLIGIBLE
     low, high = change.mean - reach, change.mean + reach
     verdict = "worse" if low > floor or newly_failed else "better" if high < -floor else "unchanged"
+    steady = paired.any() and np.median(np.abs(differences[paired])) < _REPEATS * old.mean
+    concentrated = bool(verdict == "unchanged" and steady and abs(change.mean) > _MATERIAL * old.mean + floor)
+    if concentrated:
+        verdict = "worse" if change.mean > 0 else "better"
     detectable = math.nan
     if old.mean > 0 and paired.sum() > 1:
         # Unchanged code has no paired noise, but a regression would bring some: take the larger estimate.
         seen = (reach + ndtri(POWER) * change.mcse + floor) / old.mean
         detectable = max(float(seen), _detectable(old.mcse / old.mean, cells))
-    return Change(verdict, old.mean, new.mean, change.mean, change.mcse, low, high, detectable, newly_failed)
+    return Change(verdict, old.mean, new.mean, *change, low, high, detectable, newly_failed, concentrated)
 
 
 def replicates_for(sensitivity: float, cells: int) -> int:

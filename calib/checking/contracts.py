@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import logging
 import os
 import pickle
 import sys
@@ -56,7 +57,7 @@ def _never(subject: Subject, wrong: Callable[[Array], Array]) -> None:
         model = subject.fit(data)
         values = subject.predict(model, _EVERYWHERE)
         found = first_where(wrong(values), _EVERYWHERE, values)
-        with contextlib.suppress(ValueError):  # refusing an exact 0 or 1 is a trait; a silent wrong answer is not
+        with contextlib.suppress(Exception):  # refusing an exact 0 or 1 is a trait; a silent wrong answer is not
             values = subject.predict(model, [0.0, 1.0])
             found = found or first_where(wrong(values), [0.0, 1.0], values)
         return found and f"{found}, after a fit on {data.text}"
@@ -95,21 +96,28 @@ def rows_independent(subject: Subject) -> None:
         if found := difference(_INSIDE[rows], together[rows], subject.predict(model, _INSIDE[rows])):
             company = f"with only {_INSIDE[rows].round(2).tolist()}" if len(rows) < 4 else "with the rows reordered"
             raise BrokenContractError(f"{found} {company}")
+    many = np.random.default_rng(0).integers(len(_INSIDE), size=20_000)
+    if found := difference(_INSIDE[many], together[many], subject.predict(model, _INSIDE[many])):
+        raise BrokenContractError(f"{found} among 20,000 rows in no order")
 
 
 def refit_forgets(subject: Subject) -> None:
     """A second fit owes nothing to the first."""
     if subject.convention.streams:
         raise TraitError("it streams, so every call adds to what it has learnt")
-    earlier = Data.drawn(1000, 1, "power")
-    earlier = earlier._replace(outcomes=earlier.outcomes * (np.arange(1000) % 4 == 0))
-    fresh, model = subject.fit_predict(ORDINARY, _INSIDE), subject.new()
-    subject.fit(earlier, model)
-    refitted = subject.predict(subject.fit(ORDINARY, model), _INSIDE)
+
+    def refitted(earlier: Data) -> Array:
+        model = subject.new()
+        subject.fit(earlier, model)
+        return subject.predict(subject.fit(ORDINARY, model), _INSIDE)
+
+    # Two refits are compared, and not one with a fresh fit: a generator inside the object moves on with each fit.
+    other = Data.drawn(1000, 1, "power")
+    other = other._replace(outcomes=other.outcomes * (np.arange(1000) % 4 == 0))
     # A warm start may move the answer by a solver's tolerance, and randomness by its own spread.
-    others = [subject.fit_predict(ORDINARY, _INSIDE) for _ in range(12 if subject.is_random(_INSIDE) else 0)]
-    spread = float(np.nan_to_num(np.ptp([fresh, *others], axis=0)).max())
-    if found := difference(_INSIDE, fresh, refitted, 2e-3 + 3 * spread):
+    repeats = [refitted(ORDINARY) for _ in range(12 if subject.is_random(_INSIDE) else 1)]
+    spread = float(np.nan_to_num(np.ptp(repeats, axis=0)).max())
+    if found := difference(_INSIDE, repeats[0], refitted(other), 2e-3 + 3 * spread):
         raise BrokenContractError(f"{found} when the same object was first fitted to other data")
 
 
@@ -128,9 +136,11 @@ def pickles(subject: Subject) -> None:
 
 
 def quiet(subject: Subject) -> None:
-    """Prints nothing. Warnings are allowed."""
+    """Prints nothing. Warnings and logging are allowed."""
     with tempfile.TemporaryFile() as capture, contextlib.ExitStack() as restore:
         restore.enter_context(warnings.catch_warnings(record=True))
+        restore.callback(logging.disable, logging.root.manager.disable)
+        logging.disable()
         _flush()
         for stream in (1, 2):
             saved = os.dup(stream)
@@ -156,6 +166,10 @@ def deterministic(subject: Subject) -> None:
     """Two fits to the same rows agree."""
     if subject.is_random(_INSIDE):
         raise TraitError("it has randomness of its own, which makes a baseline less sensitive")
+    first = subject.fit_predict(ORDINARY, _INSIDE)
+    subject.seed += 1
+    if difference(_INSIDE, first, subject.fit_predict(ORDINARY, _INSIDE)):
+        raise TraitError("it draws from a global generator, which the check seeds for each replicate")
 
 
 def monotone(subject: Subject) -> None:

@@ -33,6 +33,7 @@ class CheckResult:
     ledger: Ledger = field(default_factory=Ledger)
     results: dict[str, Results] = field(default_factory=dict)
     changes: dict[tuple[str, int], Change] = field(default_factory=dict)
+    note: str = ""
 
     @property
     def failures(self) -> list[Finding]:
@@ -70,6 +71,7 @@ class CheckResult:
                 "format_version": FORMAT,
                 "target": self.target,
                 "passed": self.passed,
+                "note": self.note,
                 "convention": self.convention and vars(self.convention),
                 "checks": [finding._asdict() for finding in self.findings],
                 "gates": [verdict._asdict() for verdict in self.ledger.gates],
@@ -99,7 +101,9 @@ class CheckResult:
         sections = [Section("Checks", checks), *self._baseline(), *self._errors()]
         sections.append(Section("Reproduce", [Command(self.command)], page_only=True))
         called = f"Called as {self.convention}." if self.convention else "It does not run on ordinary data."
-        return Report(f"calib check {self.target}", called, self._verdict(), self.passed, sections)
+        return Report(
+            f"calib check {self.target}", f"{called} {self.note}".strip(), self._verdict(), self.passed, sections
+        )
 
     def _verdict(self) -> str:
         counts = {status: sum(f.status == status for f in self.findings) for status in ("pass", "trait", "known")}
@@ -112,6 +116,8 @@ class CheckResult:
             f"Paired differences, with intervals that hold for all {len(rows)} cells together at {CONFIDENCE:.1%}."
         )
         blocks: list[Block] = [Table("baseline", caption, rows)]
+        if few := [f"{design} at n = {n:,}" for (design, n), change in self.changes.items() if change.concentrated]:
+            blocks.append(f"On {', '.join(few)}, most replicates are as before and a few changed a lot, twice running.")
         if not math.isnan(self.detectable):
             power = f"The smallest regression that this run would catch in any cell, {POWER:.0%} of the time"
             blocks.append(f"{power}, is {self.detectable:.0%} more CE.")

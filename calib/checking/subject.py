@@ -54,15 +54,17 @@ class Subject:
 
     def __init__(self, method: Foreign, pulse: Callable[[], object]) -> None:
         self._method, self._pulse = method, pulse
+        self.seed = 0
         self.convention = method.detect()
 
     def fit(self, data: Data, model: Any = None, copy: bool = True, weights: Array | None = None) -> Any:
         self._pulse()
-        seed_globals(0, 0)
+        seed_globals(self.seed, 0)
         scores, outcomes = (np.array(part, copy=copy) for part in data[:2])
         return self.convention.train(self.new() if model is None else model, scores, outcomes, weights)
 
     def new(self) -> Any:
+        seed_globals(self.seed, 1)
         return self._method.build()
 
     def predict(self, model: Any, scores: Any) -> Array:

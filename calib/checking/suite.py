@@ -1,12 +1,11 @@
 """The whole check: contracts, then gates, then the baseline."""
 
-import contextlib
 import dataclasses
 import inspect
+import math
 import os
 import re
 import shlex
-import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -23,7 +22,7 @@ from calib.checking.subject import Subject
 from calib.errors import require, unknown
 from calib.gates.calibration import CONTROLS, RAW
 from calib.report.errors import portraits
-from calib.simulation import Cell, Convention, Experiment, Foreign, Local, Runner, replay
+from calib.simulation import Cell, Convention, Estimate, Experiment, Foreign, Local, Runner, as_method, replay
 
 CHECKS = (*INSPECTIONS, *statistics.STATISTICS, "baseline")
 _PLAIN_REPLICATES = 100
@@ -55,36 +54,52 @@ def check(
     """
     method = _adapted(target, arguments, convention)
     for name, reason in (known or {}).items():
-        if name not in CHECKS:
-            raise unknown("check", name, CHECKS)
+        if name not in CHECKS[1:]:  # nothing is checked of a calibrator that fails `runs`
+            raise unknown("known failure", name, CHECKS[1:])
         require(str(reason).strip(), f"the known failure {name} needs a reason")
     if save_baseline is not None:
         require_writable(save_baseline)
     earlier = None if baseline is None else Baseline.load(baseline)
     plan = _plan(earlier, sensitivity, replicates, seed, saving=save_baseline is not None)
-    command = _command(method, plan.seed)
     with Runner(Local(jobs=jobs, timeout=timeout), progress=progress, patience=1) as runner:
-        found, detected = inspect_all(method, runner.backend)
-        found = [f._replace(replay=f"{command} --replay {f.name}") if f.status == "fail" else f for f in found]
-        result = CheckResult(_name(target), command, detected, found)
-        if detected is None:
-            found += [Finding(name, "skipped", NOT_RUN) for name in statistics.STATISTICS]
-            found += [Finding("baseline", "skipped", NOT_RUN)] * (earlier is not None)
-            return result
-        stated = dataclasses.replace(method, convention=detected)
-        result.results = runner.run_all(_experiments(stated, plan, earlier, curves))
-    main = result.results["main"]
-    result.ledger = statistics.judge(main)
-    found += statistics.findings(main, result.ledger, lambda c, i: f"{command} --replay {c.design}/{c.n}/{i}")
-    if earlier is not None:
-        result.changes = earlier.changes(Baseline.of(earlier.plan, result.results.get("baseline", main)))
-        found.append(statistics.against_baseline(result.changes))
-    result.findings = [_declared(finding, known or {}) for finding in found]
+        result = _examine(runner, _name(target), method, plan, earlier, curves)
+    result.findings = [_declared(finding, known or {}) for finding in result.findings]
     if save_baseline is not None:
+        now = Baseline.of(plan, result.results["main"]) if result.results else None
         same_file = baseline is not None and Path(baseline).resolve() == Path(save_baseline).resolve()
-        if not (same_file and result["baseline"].status == "fail"):  # a regression must not erase its evidence
-            Baseline.of(plan, main).save(save_baseline)
+        if now is None or not now.usable:
+            result.note = "No baseline was saved: too many replicates failed."
+        elif same_file and result["baseline"].status == "fail":
+            result.note = "The baseline was kept as it was, since this run is worse."
+        else:
+            now.save(save_baseline)
     return result
+
+
+def _examine(
+    runner: Runner, name: str, method: Foreign, plan: Plan, earlier: Baseline | None, curves: bool
+) -> CheckResult:
+    command = _command(method, plan.seed)
+    found, detected = inspect_all(method, runner.backend)
+    found = [f._replace(replay=f"{command} --replay {f.name}") if f.status == "fail" else f for f in found]
+    if detected is None:
+        names = [*statistics.STATISTICS, *["baseline"] * (earlier is not None)]
+        return CheckResult(name, command, None, found + [Finding(check, "skipped", NOT_RUN) for check in names])
+    method = dataclasses.replace(method, convention=detected)
+    results = runner.run_all(_experiments(method, plan, earlier, curves))
+    ledger = statistics.judge(results["main"])
+    found += statistics.findings(results["main"], ledger, lambda c, i: f"{command} --replay {c.design}/{c.n}/{i}")
+    changes = {}
+    if earlier is not None:
+        changes = earlier.changes(Baseline.of(earlier.plan, results.get("baseline", results["main"])))
+        for (design, n), change in changes.items():
+            if change.concentrated:  # a calibrator's own rare mishaps would fall on other replicates next time
+                cell = dataclasses.replace(earlier.plan, designs={design: earlier.plan.designs[design]}, sizes=[n])
+                again = runner.run(cell.experiment({TARGET: method})).values(design, n, TARGET)
+                if not math.isclose(Estimate.of(again).mean, change.after, rel_tol=1e-3):
+                    changes[design, n] = change._replace(verdict="unchanged", concentrated=False)
+        found.append(statistics.against_baseline(changes))
+    return CheckResult(name, command, detected, found, ledger, results, changes)
 
 
 def replay_one(
@@ -106,10 +121,8 @@ def _adapted(target: Any, arguments: Mapping[str, Any] | None, convention: Mappi
     """Even one of ours is checked from outside, through its public fit and predict."""
     if isinstance(target, str) and target in CALIBRATORS:
         target = f"calib:{CALIBRATORS[target].__name__}"
-    method = Foreign(target=target, arguments=dict(arguments or {}), convention=Convention.of(convention or {}))
-    with contextlib.redirect_stdout(sys.stderr):  # importing it may print
-        method.validate()
-    return method
+    as_method(target, arguments, convention)  # refuses bad input
+    return Foreign(target=target, arguments=dict(arguments or {}), convention=Convention.of(convention or {}))
 
 
 def _plan(

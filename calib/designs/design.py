@@ -61,7 +61,7 @@ class Design:
         )
         for key, part in parts.items():
             require(isinstance(part, dict) and "name" in part, f"`{key}` needs a name, as in {{name: uniform}}")
-        require(decimals in (None, 0, 1, 2, 3, 4), f"decimals must be from 0 to 4, not {decimals!r}")
+        require(str(decimals) in ("None", *"01234"), f"decimals must be a whole number from 0 to 4, not {decimals!r}")
         self.spec: dict[str, Any] = parts | {
             key: _plain(value) for key, value in {"decimals": decimals, "clip": clip}.items() if value is not None
         }
@@ -183,6 +183,7 @@ class Design:
             if outside.any():
                 row = outside.argmax()
                 raise InputError(f"the {what} must stay in [0, 1], but is {values[row]:.6g} at {x[row]:.6g}")
+        require(0 < self._curve.function(x).mean() < 1, "both outcomes must be possible")
         # Otherwise several risks would share a score, and the risk would not be E[y | score].
         inside = (np.diff(x) > 1e-6) & (reported[1:] > 1e-300) & (reported[:-1] < 1 - 1e-9)
         require(

@@ -81,11 +81,11 @@ def lost_resolution(fit: Resolved) -> float:
 
 def auc_lost(fit: Resolved) -> float:
     """The population AUC of the score less that of f. Negative where f mends a curve that is not monotone."""
-    # Mann-Whitney: AUC = (E[c R] - m^2 / 2) / (m (1 - m)), for mid-rank R and base rate m.
+    # Mann-Whitney: AUC = 1/2 + E[(c - m) R] / (m (1 - m)), for mid-rank R and base rate m.
     # The score's mid-rank can be taken as u, because c is constant across a tie.
     fine, ranks, _ = level_sets(fit)
     rate = fit.design.base_rate
-    return fine.mean(fine.rule.truth * (fine.rule.u - ranks)) / (rate * (1 - rate))
+    return fine.mean((fine.rule.truth - rate) * (fine.rule.u - ranks)) / (rate * (1 - rate))
 
 
 def mean_gap(fit: Resolved) -> float:

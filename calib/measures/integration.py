@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from calib.calibrators import Calibrator
 from calib.designs import Design, Rule
 from calib.maps import Map, Opaque, Shuffled
 from calib.numerics import Array, panels
@@ -37,11 +38,15 @@ class Resolved:
         return Resolved(self.design, self.map, rule, _evaluate(self.map, rule.scores))
 
 
+def own_map(model: Any) -> Map | None:
+    """The map of a fitted calibrator of ours, unless a subclass predicts in some other way."""
+    return getattr(model, "map_", None) if getattr(type(model), "predict", None) is Calibrator.predict else None
+
+
 def resolve(design: Design, fitted: Any, points: Rule | None = None) -> Resolved:
     """Resolve a map, a fitted calibrator or any function of an array of scores. `points` fixes the nodes."""
     if not isinstance(fitted, Map):
-        own = getattr(fitted, "map_", None)
-        fitted = own if isinstance(own, Map) else Opaque(getattr(fitted, "predict", fitted))
+        fitted = own_map(fitted) or Opaque(getattr(fitted, "predict", fitted))
     if isinstance(fitted, Shuffled):
         inner = resolve(design, fitted.inner, points)
         return Resolved(design, fitted, inner.rule, inner.values, shuffled=True)

@@ -6,7 +6,7 @@ import itertools
 import numpy as np
 
 from calib.measures.integration import Resolved
-from calib.numerics import Array, panels
+from calib.numerics import Array
 
 _FINE = np.linspace(0, 1, 4097)
 
@@ -54,7 +54,10 @@ def level_sets(fit: Resolved) -> tuple[Resolved, Array, Array]:
 
 
 def _flat(fit: Resolved) -> Array:
-    return np.asarray(np.ptp(fit.values.reshape(-1, panels.ORDER), axis=1) == 0).repeat(panels.ORDER)
+    """The nodes that share their value with a neighbour."""
+    same = np.pad(fit.values[1:] == fit.values[:-1], 1)
+    flat: Array = same[1:] | same[:-1]
+    return flat
 
 
 def _runs(values: Array) -> list[slice]:

@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import inspect
+import random
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,6 +15,7 @@ from calib.designs import PUBLISHED
 from calib.errors import InputError, require, unknown
 from calib.loading import load
 from calib.maps import Map, Opaque
+from calib.measures.integration import own_map
 from calib.numerics import Array, logit
 from calib.sample import Sample
 
@@ -47,10 +49,13 @@ class Convention:
     @staticmethod
     def of(stated: Mapping[str, Any]) -> "Convention":
         names = [field.name for field in dataclasses.fields(Convention)]
+        require(isinstance(stated, Mapping), f"a convention is a mapping with any of {', '.join(names)}")
         for name in stated.keys() - set(names):
             raise unknown("part of a convention", name, names)
         if stated.get("input") not in (None, *INPUTS):
             raise unknown("input", stated["input"], INPUTS)
+        for name in ("fit", "predict"):
+            require(isinstance(stated.get(name), str | None), f"{name} must be the name of a method")
         require(isinstance(stated.get("column", -1), int), "column must be a whole number")
         return Convention(**stated)
 
@@ -140,7 +145,13 @@ class Foreign(Calibrator):
         key = repr((self.target, self.arguments, self.convention)) if isinstance(self.target, str) else None
         found: Convention | None = self.__dict__.get("_found") or _FOUND.get(key)
         if found is None:
-            found = self._found = self._probe()
+            # Trying it out must not move the random numbers of the replicate that happens to come first.
+            states = random.getstate(), np.random.get_state()  # noqa: NPY002
+            try:
+                found = self._found = self._probe()
+            finally:
+                random.setstate(states[0])
+                np.random.set_state(states[1])  # noqa: NPY002
             if key is not None:
                 _FOUND[key] = found
         return found
@@ -148,7 +159,8 @@ class Foreign(Calibrator):
     def fit_map(self, sample: Sample) -> Map:
         convention = self.detect()
         model = convention.train(self.build(), sample.scores.copy(), sample.outcomes.astype(int), sample.weights)
-        return Opaque(lambda scores: convention.probabilities(model, scores))
+        exact = own_map(model) if (convention.predict, convention.input) == ("predict", "vector") else None
+        return exact or Opaque(lambda scores: convention.probabilities(model, scores))
 
     def _probe(self) -> Convention:
         fit = FUNCTION if self._is_function() else self._fit_method(self.build())
@@ -160,17 +172,14 @@ class Foreign(Calibrator):
         misshapen = None
         for form in (stated.input,) if stated.input else _DETECTED_INPUTS:
             trial = dataclasses.replace(stated, input=form)
-            state = np.random.get_state()  # noqa: NPY002 (trying must not move a replicate's random numbers)
             try:
                 model = trial.train(self.build(), sample.scores.copy(), sample.outcomes.astype(int))
-                trial = dataclasses.replace(trial, predict=trial._predictor(model))
+                trial = dataclasses.replace(trial, predict=stated.predict or trial._predictor(model))
                 if trial.probabilities(model, sample.scores[:7].copy()).shape == (7,):
                     return trial
                 misshapen = misshapen or trial
             except Exception as error:
                 errors.setdefault(f"{type(error).__name__}: {' '.join(str(error).split())[:150]}", form)
-            finally:
-                np.random.set_state(state)  # noqa: NPY002
         if misshapen:
             return misshapen
         tried = "; ".join(error if len(errors) == 1 else f"as a {form}, {error}" for error, form in errors.items())
@@ -228,4 +237,6 @@ def as_method(
     if native and not from_file and not convention:
         method = kind(**(arguments or {})) if kind is loaded else loaded
         method.validate()
+    elif native:
+        vars(method)["order"] = kind.order
     return method

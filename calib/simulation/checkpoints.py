@@ -21,7 +21,7 @@ class Checkpoints:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._environment = environment()
+        self._environment = hashlib.sha256(environment().encode()).hexdigest()
         self._used: set[str] = set()
         folder.mkdir(parents=True, exist_ok=True)
 

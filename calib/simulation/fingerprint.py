@@ -59,6 +59,8 @@ class Fingerprinter:
             return self._name(value)
         if dataclasses.is_dataclass(value):
             fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+            if type(value).__module__.partition(".")[0] not in OWN_PACKAGES:
+                fields |= getattr(value, "__dict__", {})  # a subclass may keep settings outside its fields
             called = self._target(value.target) if isinstance(value, Foreign) else None
             return self._name(type(value)), called, self._describe(fields)
         self._certain = False  # its state cannot be read

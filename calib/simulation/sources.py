@@ -31,9 +31,9 @@ class Code(NamedTuple):
 
 
 def environment() -> str:
-    """The interpreter and every installed distribution, with its version."""
-    folders = [Path(entry) for entry in sys.path if entry]
-    return repr((sys.version, sorted({path.name for folder in folders for path in folder.glob("*.dist-info")})))
+    """The interpreter, and every installed distribution with its version and the time when it was installed."""
+    records = {path for entry in sys.path if entry for path in Path(entry).glob("*.dist-info/RECORD")}
+    return repr((sys.version, sorted((path.parent.name, path.stat().st_mtime_ns) for path in records)))
 
 
 class Sources:
@@ -75,11 +75,10 @@ class Sources:
             certain &= package not in _OUTSIDE_MODULES
             if name in parts or package in sys.stdlib_module_names:
                 continue
-            if package in OWN_PACKAGES:
-                parts[package] = self.of(package).digest
+            if (path := _path(name)) is None:
                 continue
-            path = _path(name)
-            if path is None or _installed(path):  # `environment` covers installed packages
+            if package in OWN_PACKAGES or _installed(path):  # `environment` covers what those import in turn
+                parts[package] = self.of(name).digest
                 continue
             parts[name] = source = path.read_bytes()
             waiting.append(name.rpartition(".")[0] or name)

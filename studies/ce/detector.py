@@ -51,7 +51,7 @@ class Contrast(Procedure):
     """Fit a control, and judge it on fresh rows by its mean, its histogram and the detector."""
 
     def measures(self, method: Constant | Shuffling) -> tuple[str, ...]:
-        return ("mean_gap", "histogram_gap", "rejects")
+        return ("mean_difference", "histogram_gap", "rejects")
 
     def draw(self, design: Design, n: int, seed: int, replicate: int) -> _Pair:
         u, v = self.draws.uniforms(2 * n, seed, replicate)
@@ -121,7 +121,7 @@ def judge_contrasts(ledger: Ledger, results: Results) -> Table:
     def same_histogram(cell: Cell) -> Claim:
         return always_below(results.values(*cell, "histogram_gap"), 2 * TIE, "no distance from isotonic's outputs")
 
-    gaps = results.values(*constant, "mean_gap")
+    gaps = results.values(*constant, "mean_difference")
     ledger.gate("contrast_means", constant, same_mean(gaps), skip)
     ledger.control("contrast_means", constant._replace(method="constant_plus_0.02"), same_mean(gaps + 0.02), skip)
     ledger.gate("contrast_histograms", shuffling, same_histogram(shuffling), skip)
@@ -133,7 +133,7 @@ def judge_contrasts(ledger: Ledger, results: Results) -> Table:
     rows = [
         {
             "control": cell.method,
-            "mean forecast - mean outcome": f"{results.estimate(*cell, 'mean_gap'):.4f}",
+            "mean forecast - mean outcome": f"{results.estimate(*cell, 'mean_difference'):.4f}",
             "distance from isotonic's histogram": f"{results.estimate(*cell, 'histogram_gap'):.4f}",
             "detector rejects": f"{results.estimate(*cell, 'rejects'):.2f}",
         }

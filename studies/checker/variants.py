@@ -83,6 +83,11 @@ def stuck_optimiser(sample: Sample) -> Map:
     return _platt_with(4 * np.linalg.solve(gram, np.vecdot(columns, sample.outcomes - 0.5)), sample)
 
 
+def rarely_gives_up(sample: Sample) -> Map:
+    """In about one sample in 60 the optimiser fails, and its starting point of zero is returned."""
+    return _platt_with(np.zeros(2), sample) if sample.outcomes[:6].all() else platt(sample)
+
+
 def too_much_shrinkage(sample: Sample) -> Map:
     return PlattScaling(penalty=20).fit_map(sample)
 
@@ -174,6 +179,7 @@ BUGS = _changes(
             caps_the_rows,
             q_for_logit_q,
             stuck_optimiser,
+            rarely_gives_up,
             too_much_shrinkage,
             penalty_on_the_mean_loss,
             loses_the_intercept,

@@ -48,6 +48,14 @@ def test_last_digits_never_alarm_and_a_new_failure_always_does():
     assert compare(before, np.append(before[:-1], np.nan), 14).verdict == "worse"
 
 
+def test_a_few_blow_ups_alarm_though_no_t_test_could():
+    before = np.random.default_rng(0).gamma(4, 0.003, 330)
+    after = before + 0.26 * (np.arange(330) < 3)
+    assert stats.ttest_rel(after, before).pvalue > 0.05
+    assert compare(before, after, 14).verdict == "worse"
+    assert compare(after, before, 14).verdict == "better"
+
+
 def test_a_format_1_baseline_replays_on_its_own_designs_and_saves_again_unchanged(tmp_path):
     stored = Baseline.load(FORMAT_1)
     now = Baseline.of(stored.plan, run(stored.plan.experiment({TARGET: PlattScaling()}), jobs=1))

@@ -23,7 +23,7 @@ PLATT = """
         ("nowhere:Thing", "No module named 'nowhere'"),
         ("platt --arg penalt=1", "penalt"),
         ("platt --arg penalty", "expected NAME=VALUE"),
-        ("platt --known nothing=why", "choose from runs, shape"),
+        ("platt --known nothing=why", "choose from shape, finite"),
         ("platt --known quiet=", "needs a reason"),
         ("platt --baseline missing.json", "no baseline at"),
         ("platt --save-baseline no/such/b.json", "does not exist"),
@@ -31,6 +31,8 @@ PLATT = """
         ("platt --replicates 1", "at least 2"),
         ("platt --seed -1", "seed"),
         ("platt --jobs 0", "jobs"),
+        ("platt --arg penalty=-1", "penalty must be"),
+        ("platt --convention fit=3", "fit must be"),
     ],
 )
 def test_bad_input_is_one_line_and_status_2(here, capsys, words, message):
@@ -77,6 +79,22 @@ def test_a_baseline_passes_the_same_code_and_catches_dropped_rows(here, shell, t
     assert "FAIL: baseline" in worse.stdout
     assert (tmp_path / "b.json").read_bytes() == saved
     assert "save it again" in shell("calib check mine.py:fit --baseline b.json --sensitivity 0.1", status=2).stderr
+
+
+@pytest.mark.slow
+def test_a_rare_failure_alarms_if_it_repeats_and_not_if_it_is_the_calibrators_own_chance(here, tmp_path):
+    def passes(fault, **options):
+        here(name := f"mine_{len(list(tmp_path.iterdir()))}.py", PLATT.format(fault=fault))
+        return calib.check(f"{name}:fit", **options)["baseline" if "baseline" in options else "completes"].status
+
+    assert passes("1 / (len(scores) != 4000)", save_baseline="b.json") == "fail"
+    assert not (tmp_path / "b.json").exists()
+    assert passes("", save_baseline="b.json", replicates=100) == "pass"
+    gives_up = "if len(scores) == 500 and 0 < (scores < scores[0]).sum() < 20 {}: return lambda q: 0 * q + 0.5"
+    assert passes(gives_up.format(""), baseline="b.json") == "fail"
+    # A marker stands for chance: each sample's mishap happens the first time only.
+    once = "and not os.path.exists(seen := str(scores.sum())) and not os.mkdir(seen)"
+    assert passes(gives_up.format(once), baseline="b.json") == "pass"
 
 
 @pytest.mark.slow

@@ -1,3 +1,4 @@
+import logging
 import os
 
 import numpy as np
@@ -41,6 +42,25 @@ class SortsInPlace(Sound):
 class Ranks(Sound):
     def predict(self, scores):
         return (scores.argsort().argsort() + 0.5) / len(scores)
+
+
+class SortsLongInputs(Sound):
+    def predict(self, scores):
+        return super().predict(np.sort(scores) if len(scores) > 100 else scores)
+
+
+class Bags(Sound):
+    def __init__(self):
+        self.rng = np.random.default_rng(0)
+
+    def fit(self, scores, outcomes):
+        logging.warning("bagging")
+        rows = self.rng.integers(len(scores), size=len(scores))
+        return super().fit(scores[rows], outcomes[rows])
+
+    def predict(self, scores):
+        assert 0 not in scores
+        return super().predict(scores)
 
 
 class Remembers(Sound):
@@ -91,6 +111,7 @@ def having(status, found):
         (PastOne, "in_range", "1.0000000000000002 for the score 0.999"),
         (SortsInPlace, "inputs_unchanged", "fit changed its scores"),
         (Ranks, "rows_independent", "with only [0.21, 0.22]"),
+        (SortsLongInputs, "rows_independent", "among 20,000 rows"),
         (Remembers, "refit_forgets", "first fitted to other data"),
         (HoldsALambda, "pickles", "cannot be pickled"),
         (Prints, "quiet", "iteration 1"),
@@ -102,7 +123,9 @@ def test_each_planted_fault_fails_its_own_check_and_no_other(target, name, shown
     assert shown in found[name].detail
 
 
-@pytest.mark.parametrize(("target", "trait"), [(Subsamples, "deterministic"), (Dips, "monotone")])
+@pytest.mark.parametrize(
+    ("target", "trait"), [(Subsamples, "deterministic"), (Dips, "monotone"), (Bags, "exact_zero_and_one")]
+)
 def test_a_trait_is_reported_and_fails_nothing(target, trait):
     found = findings(target)
     assert trait in having("trait", found)

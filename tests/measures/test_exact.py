@@ -131,3 +131,20 @@ def test_measures_on_random_truths_match_a_dense_grid_and_scikit_learn(seed, nam
 def test_bias_and_variance_of_two_constants_are_the_closed_form():
     one, other = (resolve(CALIBRATED, Steps(np.empty(0), np.array([level]))) for level in (0.4, 0.7))
     assert bias_and_variance(one, other) == pytest.approx((1 / 12 - 0.1 * 0.2, 0.3**2 / 2))
+
+
+@pytest.mark.parametrize("name", ["isotonic", "venn_abers", "histogram"])
+@pytest.mark.parametrize("measure", ["l1", "lost_resolution", "auc_lost"])
+def test_a_map_hidden_in_a_function_measures_as_the_map_itself(name, measure):
+    design = Design(scores={"name": "beta", "a": 2.77, "b": 0.04}, curve={"name": "logistic", "slope": 0.49})
+    fitted = calib.CALIBRATORS[name]().fit_map(design.draw(1000))
+    hidden = exact_error(design, lambda q: fitted(q), measure)
+    assert hidden == pytest.approx(exact_error(design, fitted, measure), abs=1e-4)
+
+
+def test_a_subclass_that_predicts_in_its_own_way_is_measured_by_its_predictions():
+    class Halved(calib.PlattScaling):
+        def predict(self, scores):
+            return scores / 2
+
+    assert exact_error(CALIBRATED, Halved().fit([0.2, 0.8], [0, 1])) == pytest.approx(1 / math.sqrt(12))

@@ -1,4 +1,5 @@
 import functools
+import random
 import warnings
 
 import numpy as np
@@ -9,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from calib import InputError, IsotonicCalibrator, PlattScaling, StreamingIsotonicCalibrator, exact_error
 from calib.designs import PUBLISHED
 from calib.simulation import Foreign, as_method
+from calib.simulation.procedure import seed_globals
 
 DESIGN = PUBLISHED["power"]
 SAMPLE = DESIGN.draw(1200)
@@ -118,3 +120,20 @@ def test_a_loose_file_may_share_a_name_with_an_installed_module(here):
 def test_a_bad_target_is_refused_with_the_cause(target, arguments, stated, message):
     with pytest.raises(InputError, match=message):
         as_method(target, arguments, stated)
+
+
+def test_detecting_the_convention_leaves_the_global_generators_alone():
+    def draws(scores, outcomes):
+        level = (random.random() + np.random.random()) / 2  # noqa: NPY002
+        return lambda q: 0 * q + level
+
+    method, levels = Foreign(target=draws), []
+    for _ in range(2):
+        seed_globals(0, 0)
+        levels.append(method.fit_map(SAMPLE)(SCORES)[0])
+    assert levels[0] == levels[1]
+
+
+def test_a_stated_method_that_is_missing_is_named():
+    with pytest.raises(RuntimeError, match="has none of nope"):
+        as_method(ReturnsAnother, convention={"predict": "nope"}).detect()

@@ -57,3 +57,17 @@ def test_a_designs_function_is_followed_and_a_lambda_is_never_reused(here):
 
 def test_our_own_calibrators_are_not_foreign():
     assert Fingerprinter()(PlattScaling())[2:] == (False, True)
+
+
+def test_settings_that_a_subclass_keeps_outside_its_fields_count(here):
+    here("plain.py", "import calib\nclass Pulled(calib.PlattScaling):\n    def __init__(self, pull): self.pull = pull")
+    first, second = (Fingerprinter()(as_method("plain.Pulled", {"pull": pull})) for pull in (0.0, 0.9))
+    assert first.digest != second.digest
+
+
+def test_an_installed_helper_counts_though_its_version_stays(here, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(here("site-packages/helperlib/__init__.py", "HALF = 0.5").parents[1])
+    here("uses.py", "import helperlib\ndef fit(scores, outcomes): return lambda q: q * helperlib.HALF")
+    before = Fingerprinter()(as_method("uses.fit"))
+    here("site-packages/helperlib/__init__.py", "HALF = 0.6")
+    assert Fingerprinter()(as_method("uses.fit")).digest != before.digest
