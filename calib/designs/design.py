@@ -76,7 +76,6 @@ class Design:
             raise
         except Exception as error:  # a missing, misspelt or mistyped parameter, or a user's function
             raise InputError(f"{type(error).__name__}: {error}") from error
-        self._rules: dict[bytes, Rule] = {}
 
     def __repr__(self) -> str:
         return f"Design({', '.join(f'{key}={value!r}' for key, value in self.spec.items())})"
@@ -85,7 +84,7 @@ class Design:
         return isinstance(other, Design) and self.spec == other.spec
 
     def __hash__(self) -> int:
-        return hash(tuple(sorted(self.spec)))
+        return len(self.spec)  # specs hold lists, and few designs ever share a cache
 
     def __reduce__(self) -> tuple[Any, ...]:
         try:
@@ -113,19 +112,17 @@ class Design:
 
     def rule(self, breakpoints: Array) -> Rule:
         """A rule with panel edges at these scores, as well as wherever the design needs them."""
-        key = breakpoints.tobytes()
-        rule = self._rules.pop(key, None)
-        if rule is None:
-            edges = self._edges
-            if len(breakpoints) and self._decimals is None:
-                edges = np.concatenate([edges, self._source.cdf(self._reported.invert(breakpoints))])
-                edges = np.minimum(np.maximum(edges, 0.0), 1.0)
-                edges.sort()
-            rule = self.rule_on(edges)
-            if len(self._rules) > 8:
-                del self._rules[next(iter(self._rules))]  # the least recently used
-        self._rules[key] = rule
-        return rule
+        return self._rule(np.asarray(breakpoints, dtype=np.float64).tobytes())
+
+    # Enough for a batch of replicates, since the shuffler comes back to the breakpoints of isotonic's maps.
+    @functools.lru_cache(maxsize=96)  # noqa: B019 (bounded across all designs, which is the point)
+    def _rule(self, breakpoints: bytes) -> Rule:
+        if not breakpoints or self._decimals is not None:
+            return self.base_rule
+        cuts = self._source.cdf(self._reported.invert(np.frombuffer(breakpoints)))
+        edges = np.concatenate([self._edges, cuts.clip(0.0, 1.0)])
+        edges.sort()
+        return self.rule_on(edges)
 
     def rule_on(self, edges: Array) -> Rule:
         """Gauss-Legendre nodes between these values of u."""
