@@ -65,7 +65,7 @@ def settings_of(config: Mapping[str, Any]) -> Settings:
 
 def study_of(config: Mapping[str, Any]) -> Study:
     with _naming("study"):
-        study: Study = _build(config["study"])
+        study: Study = _build(config["study"], nested=False)  # a study loads its own plug-ins, in the workers
         require(isinstance(study, Study), f"its _target_ must give a Study, not a {type(study).__name__}")
     return study
 
@@ -101,10 +101,10 @@ def _calibrator(name: str, node: Any) -> Calibrator:
         return as_method(target, arguments, convention)
 
 
-def _build(node: Mapping[str, Any]) -> Any:
+def _build(node: Mapping[str, Any], nested: bool = True) -> Any:
     """Hydra's `instantiate`, but also for `file.py:Name`, and checking a dataclass's settings by name and type."""
     require("_target_" in node, "needs a _target_")
-    target, arguments = load(node["_target_"]), _arguments(node)
+    target, arguments = load(node["_target_"]), _arguments(node, nested)
     if dataclasses.is_dataclass(target):
         types = {one.name: one.type for one in dataclasses.fields(target)}
         for name, value in arguments.items():
@@ -117,9 +117,9 @@ def _build(node: Mapping[str, Any]) -> Any:
     return target(**arguments)
 
 
-def _arguments(node: Mapping[str, Any]) -> dict[str, Any]:
+def _arguments(node: Mapping[str, Any], nested: bool = True) -> dict[str, Any]:
     arguments = {key: value for key, value in node.items() if key not in ("_target_", "_convert_")}
-    return dict(instantiate(arguments, _convert_="all")) if "_target_" in repr(arguments) else arguments
+    return dict(instantiate(arguments, _convert_="all")) if nested and "_target_" in repr(arguments) else arguments
 
 
 @contextlib.contextmanager

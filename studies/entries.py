@@ -25,5 +25,5 @@ def each(kind: str, nodes: Any, build: Callable[..., T]) -> dict[str, T]:
 
 def code_named(target: Any) -> dict[str, str]:
     """A name of a function or class, in the form in which checkpoints follow its code."""
-    require(isinstance(target, str), "needs a target, such as pkg.mod.name or file.py:name")
+    require(isinstance(target, str), "needs a _target_, such as pkg.mod.name or file.py:name")
     return {"name": "function", "target": target}

@@ -13,7 +13,7 @@ BLOCK = re.compile(r"([^\n]*(?:\n[^\n]+)?)\n\n```(\w+)\n(.*?)```", re.DOTALL)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", ["checking.md", "extending.md", "designs.md"])
+@pytest.mark.parametrize("page", ["checking.md", "extending.md", "designs.md", "estimators.md"])
 def test_the_examples_run(page, here, shell):
     ran = 0
     for lead, language, text in BLOCK.findall((ROOT / "docs" / page).read_text(encoding="utf-8")):

@@ -156,7 +156,7 @@ def _dots(
 
 def _references(seed: int) -> dict[str, Experiment]:
     """The gates' own experiments, on cases whose answer theory gives."""
-    tree = Model.of(target="sklearn.tree.DecisionTreeClassifier", min_samples_leaf=5)
+    tree = Model.of(_target_="sklearn.tree.DecisionTreeClassifier", min_samples_leaf=5)
     trees = {f"tree.{scheme}": Training(Features(), tree, scheme) for scheme in ("in_sample", "held_out")}
     reuse = TrainAndCalibrate(draws=Draws(stream=1), scores=("seeming_brier", "true_brier"))
     weighted = Training(Features(intercept=-4.11248, signal=1.5), logistic(class_weight="balanced"))

@@ -85,11 +85,11 @@ class Model:
     sampler: Mapping[str, str] | None = None
 
     @staticmethod
-    def of(target: str | None = None, sampler: str | None = None, **arguments: Any) -> "Model":
-        model = Model(code_named(target), arguments, code_named(sampler) if sampler else None)
+    def of(_target_: str | None = None, sampler: str | None = None, **arguments: Any) -> "Model":
+        model = Model(code_named(_target_), arguments, code_named(sampler) if sampler else None)
         built = model.build(0)
         usable = hasattr(built, "predict_proba") or hasattr(built, "decision_function")
-        require(usable, f"{target} has neither predict_proba nor decision_function")
+        require(usable, f"{_target_} has neither predict_proba nor decision_function")
         return model
 
     def build(self, seed: int) -> Any:

@@ -31,10 +31,10 @@ class Yardstick:
 
     @staticmethod
     def of(
-        target: str | None = None, outcomes_first: bool = False, aims: str | None = None, **arguments: Any
+        _target_: str | None = None, outcomes_first: bool = False, aims: str | None = None, **arguments: Any
     ) -> "Yardstick":
         """Check that the target loads and takes these arguments."""
-        yardstick = Yardstick(code_named(target), arguments, outcomes_first, aims)
+        yardstick = Yardstick(code_named(_target_), arguments, outcomes_first, aims)
         weights = {"sample_weight": None} if aims == "own" else {}
         inspect.signature(yardstick.function).bind(None, None, **arguments, **weights)
         return yardstick

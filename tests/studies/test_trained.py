@@ -14,7 +14,7 @@ from studies.trained.models import ModelsStudy
 from studies.trained.pitfalls import PitfallsStudy
 from studies.trained.training import Features, Model, Scored, Training
 
-LOGISTIC = {"target": "sklearn.linear_model.LogisticRegression"}
+LOGISTIC = {"_target_": "sklearn.linear_model.LogisticRegression"}
 ROWS = 200_000
 
 
@@ -99,8 +99,8 @@ def conclude(study, n):
 def test_a_false_claim_is_a_finding_and_no_failed_gate():
     pytest.importorskip("sklearn")
     models = {
-        "bayes": {"target": "sklearn.naive_bayes.GaussianNB", "claim": "near_calibrated"},
-        "svm": {"target": "sklearn.svm.LinearSVC", "claim": "not_a_probability"},
+        "bayes": {"_target_": "sklearn.naive_bayes.GaussianNB", "claim": "near_calibrated"},
+        "svm": {"_target_": "sklearn.svm.LinearSVC", "claim": "not_a_probability"},
     }
     found = conclude(ModelsStudy(truths={"linear": {}}, models=models), 1000)
     assert "1 of 2" in found.finding

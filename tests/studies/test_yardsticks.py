@@ -66,17 +66,17 @@ def test_a_test_that_rejects_too_often_fails_the_size_gate_and_is_not_recommende
 @pytest.mark.parametrize(
     ("entry", "message"),
     [
-        ({"aims": "l1"}, "needs a target"),
-        ({"target": "calib.measures.nothing", "aims": "l1"}, "cannot load"),
-        ({"target": "calib.measures.ici"}, "l1, l2, own"),
-        ({"target": "calib.measures.ici", "aims": "l1", "bins": 3}, "bins"),
-        ({"target": "calib.measures.debiased_ece", "aims": "own"}, "sample_weight"),
+        ({"aims": "l1"}, "needs a _target_"),
+        ({"_target_": "calib.measures.nothing", "aims": "l1"}, "cannot load"),
+        ({"_target_": "calib.measures.ici"}, "l1, l2, own"),
+        ({"_target_": "calib.measures.ici", "aims": "l1", "bins": 3}, "bins"),
+        ({"_target_": "calib.measures.debiased_ece", "aims": "own"}, "sample_weight"),
         ("calib.measures.ici", "mapping"),
     ],
 )
 def test_a_wrong_entry_is_refused_by_name(entry, message):
     with pytest.raises(InputError, match=f"estimators.mine: .*{message}"):
-        YardsticksStudy(estimators={"mine": entry}, tests={"cox": {"target": "calib.measures.cox"}})
+        YardsticksStudy(estimators={"mine": entry}, tests={"cox": {"_target_": "calib.measures.cox"}})
 
 
 @pytest.mark.slow
@@ -107,8 +107,8 @@ def test_a_users_estimator_and_test_join_from_the_command_line(tmp_path):
     words = [
         "~study.estimators",
         "~study.tests",
-        "+study.estimators={gap:{target:mine.gap,aims:l1,outcomes_first:true}}",
-        "+study.tests={total:{target:mine.total}}",
+        "+study.estimators={gap:{_target_:mine.gap,aims:l1,outcomes_first:true}}",
+        "+study.tests={total:{_target_:mine.total}}",
         *("distortion=power", "n=400", "replicates=20", "study.test_replicates=50", "jobs=1", "output=out"),
     ]
     subprocess.run([sys.executable, "-m", "studies.run", "study=yardsticks", *words], cwd=tmp_path, check=True)
