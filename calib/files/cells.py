@@ -76,11 +76,11 @@ def labels(cells: pa.Array, column: str) -> tuple[list[str], Array]:
 def meaning(label: str) -> str:
     """One spelling per label.
 
-    >>> meaning(" Yes"), meaning("1,0"), meaning("+3.00")
+    >>> meaning(" Yes"), meaning("1,0"), meaning("+3E+00")
     ('yes', '1', '3')
     """
     word = folded(label).replace("\u2212", "-")
-    whole = re.fullmatch(r"\+?(-?\d+)([.,]0*(e[-+]?0+)?)?", word)
+    whole = re.fullmatch(r"\+?(-?\d+)([.,]0*)?(e[-+]?0+)?", word)
     return whole[1] if whole else word
 
 

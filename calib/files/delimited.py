@@ -185,7 +185,7 @@ def _guess_encoding(head: bytes, names: Sequence[str], source: str) -> str:
     if len(head) == _HEAD_BYTES:  # end at a line and an even byte, so that no character is cut in half
         head = head[: (head.rfind(b"\n") + 1) & ~1] or head
     matches = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=1.0)
-    require(matches, f"{source} is not text; the formats are CSV, TSV, .xlsx and .parquet")
+    require(matches, f"{source} is not CSV, TSV, .xlsx or .parquet; if it is text, name its --encoding")
     best = max(matches, key=lambda match: sum(folded(name) in folded(str(match)) for name in names))
     return _known(best.encoding)
 

@@ -9,16 +9,17 @@ import numpy as np
 
 from calib.calibrators import Calibrator
 from calib.designs import Design
+from calib.maps import Scale
 from calib.measures import exact_error
 from calib.measures.forecasts import points
 from calib.numerics import expit
 from calib.practice.choosing import DEFAULT, Choice, candidates, preferred
+from calib.practice.counts import CELLS, MOST_ROWS, binomial, counted
 from calib.practice.truths import DRAWS, Truths
 from calib.sample import Sample
-from calib.simulation import Estimate, Experiment, Procedure, Results, fit_maps, run
+from calib.simulation import Estimate, Experiment, Procedure, Results, experiment, fit_maps, generator, run
 
 TRUTHS = 64
-LARGEST = 160_000  # rows simulated; beyond them the curve is extended as a power law
 _RATES = (-0.5, -1 / 3)  # the exponents of a parametric fit and of isotonic regression
 _UNSEEN = 0.2**2  # variance added for truths outside the families, and for the noise in the covariance
 
@@ -77,7 +78,13 @@ class EachTruthInTurn(Procedure):
 
     def draw(self, design: Sequence[Design], n: int, seed: int, replicate: int) -> tuple[Design, Sample]:
         truth = design[replicate % len(design)]
-        return truth, super().draw(truth, n, seed, replicate)
+        if n <= MOST_ROWS:
+            return truth, super().draw(truth, n, seed, replicate)
+        tails = expit(np.linspace(-1, 1, CELLS // 3) * math.log(n))
+        edges = np.unique((np.append(np.linspace(0, 1, CELLS), tails) * n).round())
+        (scores, risks), counts = truth.at((edges[1:] + edges[:-1]) / (2 * n)), np.diff(edges)
+        events = binomial(counts, risks, generator(seed, replicate, n))
+        return truth, counted(scores, events, counts, Scale.of(scores))
 
     def evaluate(self, method: Calibrator, design: Sequence[Design], data: tuple[Design, Sample]) -> list[float]:
         truth, sample = data
@@ -93,11 +100,11 @@ class Learning:
         sample: Sample, designs: Sequence[Design], methods: Mapping[str, Calibrator], seed: int, jobs: int = 1
     ) -> "Learning":
         """At a quarter of the user's rows and at 1, 4 and 16 times them, or at the largest such sizes allowed."""
-        largest = min(16 * len(sample), LARGEST)
+        largest = min(16 * len(sample), experiment.MOST_ROWS)
         fewest = 5 / min(sample.rate, 1 - sample.rate)  # below this, many samples would have one outcome only
         sizes = [size for size in (largest // 64, largest // 16) if size >= fewest] + [largest // 4, largest]
-        experiment = Experiment(EachTruthInTurn(), {"yours": tuple(designs)}, sizes, methods, len(designs), seed)
-        return Learning(run(experiment, jobs))
+        study = Experiment(EachTruthInTurn(), {"yours": tuple(designs)}, sizes, methods, len(designs), seed)
+        return Learning(run(study, jobs))
 
     @property
     def sizes(self) -> Sequence[int]:
@@ -113,7 +120,7 @@ class Learning:
         return preferred({name: self.curve(name)[-1].mean for name in learners})
 
     def needed(self, method: str, target: float) -> Needed | None:
-        """Straight between the sizes, log against log. None if too many replicates failed to say."""
+        """A power law between neighbouring sizes, and beyond them. None if too many replicates failed to say."""
         known = [(n, *point) for n, point in zip(self.sizes, self.curve(method), strict=True) if point.mcse > 0]
         if len(known) < 2:
             return None

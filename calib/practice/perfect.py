@@ -11,12 +11,11 @@ from calib.maps import Scale
 from calib.measures.bins import count_starts, merged
 from calib.measures.forecasts import points
 from calib.numerics import Array, expit, logit
+from calib.practice.counts import CELLS, MOST_ROWS, binomial, counted
 from calib.sample import Sample
 from calib.simulation import Experiment, Procedure, Results, generator, run
 
 REPLICATES = 200
-MOST_ROWS = 20_000  # with more, neighbouring scores are pooled into cells
-_CELLS = 1500
 CURVE_POINTS = 60
 
 # The figures that fail together: those of "line" and "auc" need both outcomes.
@@ -61,11 +60,11 @@ class Forecasts:
         # Half the points follow the rows and half the range, so that neither a crowd nor a tail is missed.
         even = f.searchsorted(np.linspace(f[0], f[-1], CURVE_POINTS // 2)).clip(max=len(f) - 1)
         grid = f[np.union1d(count_starts(sample, CURVE_POINTS // 2), even)]
-        if len(sample) <= MOST_ROWS or len(f) <= _CELLS:
+        if len(sample) <= MOST_ROWS or len(f) <= CELLS:
             return Forecasts(sample.pooled.scores, counts, sample.scale, starts, grid)
         low, high = logit(f[[0, -1]]).clip(-20, 20)
-        by_logit = f.searchsorted(expit(np.linspace(low, high, _CELLS // 3))).clip(max=len(f) - 1)
-        cells = np.unique(np.concatenate([count_starts(sample, _CELLS), by_logit, starts]))
+        by_logit = f.searchsorted(expit(np.linspace(low, high, CELLS // 3))).clip(max=len(f) - 1)
+        cells = np.unique(np.concatenate([count_starts(sample, CELLS), by_logit, starts]))
         means, _, totals = merged(sample, cells)
         return Forecasts(
             np.maximum.accumulate(means.clip(0, 1)), totals, Scale.of(means), cells.searchsorted(starts), grid
@@ -82,25 +81,7 @@ class Forecasts:
             sample = measures.if_calibrated(self.rows, rng)
             return sample, sample.pooled.rates * self.counts
         events = binomial(self.counts, self.scale.probabilities(self.scores), rng)
-        weights = np.column_stack([self.counts - events, events]).ravel()
-        cells = Sample(self.scores.repeat(2), np.tile([0.0, 1.0], len(events)), weights, self.scale)
-        return cells[weights > 0], events
-
-
-def binomial(counts: Array, chances: Array, rng: np.random.Generator) -> Array:
-    """Exact binomial draws from `Generator.beta`, whose stream NumPy keeps stable.
-
-    The k-th of n uniforms is Beta(k, n + 1 - k). Each round places the middle one, and keeps the half in doubt.
-    """
-    n, p, events = counts.copy(), chances.copy(), np.zeros(len(counts))
-    while len(at := np.flatnonzero(n)):
-        k = np.ceil(n[at] / 2)
-        middle = rng.beta(k, n[at] + 1 - k)
-        below = middle < p[at]
-        events[at] += k * below
-        n[at] = np.where(below, n[at] - k, k - 1)
-        p[at] = (p[at] - middle * below) / np.where(below, 1 - middle, middle)
-    return events
+        return counted(self.scores, events, self.counts, self.scale), events
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,10 +10,11 @@ from calib.designs import PUBLISHED
 from calib.measures import exact_error
 from calib.practice.cells import Cells
 from calib.practice.choosing import choose
-from calib.practice.learning import Learning, designs_of
+from calib.practice.learning import EachTruthInTurn, Learning, designs_of
 from calib.practice.staircases import Staircases
 from calib.practice.truths import DRAWS, draw_truths
 from calib.sample import Sample
+from calib.simulation import Experiment, FitAndScore, run
 
 
 def chosen(design, n):
@@ -74,6 +75,20 @@ def test_rows_needed_match_the_closed_form_for_one_score():
         needed = learning.needed("isotonic", math.sqrt(1 / (2 * math.pi * rows)))
         assert abs(needed.rows - rows) < 4 * needed.mcse
         assert needed.extrapolated == extrapolated
+
+
+@pytest.mark.slow
+def test_simulating_cells_matches_simulating_rows():
+    n = 60_000
+    design = calib.Design(
+        scores={"name": "logit_normal", "mean": -3, "sd": 1.5}, curve={"name": "power", "exponent": 1.2}
+    )
+    methods = {name: calib.CALIBRATORS[name]() for name in ("auto", "spline", "isotonic")}
+    rows = run(Experiment(FitAndScore(), {"one": design}, [n], methods, 100), jobs=1)
+    cells = run(Experiment(EachTruthInTurn(), {"one": (design,)}, [n], methods, 100), jobs=1)
+    for name in methods:
+        first, second = rows.estimate("one", n, name), cells.estimate("one", n, name)
+        assert abs(first.mean - second.mean) < 4 * math.hypot(first.mcse, second.mcse)
 
 
 def test_margins_are_never_left_alone():

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 import calib
-from calib.practice import perfect, verdicts
+from calib.practice import counts, perfect, verdicts
 from calib.sample import Sample
 
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
@@ -30,7 +30,7 @@ def test_real_forecasts_match_model_diagnostics(name):
     assert [found[key] for key in ("n", "brier", "mcb", "dsc", "unc")] == pytest.approx(expected, abs=5.1e-7)
 
 
-@pytest.mark.parametrize("n", [400, 2 * perfect.MOST_ROWS], ids=["rows", "cells"])
+@pytest.mark.parametrize("n", [400, 2 * counts.MOST_ROWS], ids=["rows", "cells"])
 def test_the_perfect_forecaster_matches_closed_forms(n):
     f = (np.arange(n) + 0.5) / n
     results = perfect.simulate(perfect.Forecasts.of(Sample.of(f, f > 0.5), 5), ["scores"], 100)
@@ -44,7 +44,7 @@ def test_the_perfect_forecaster_matches_closed_forms(n):
 
 @pytest.mark.parametrize(("n", "p"), [(1, 0.3), (12, 0.4), (10**7, 3e-7)])
 def test_binomial_draws_match_scipy(n, p):
-    draws = perfect.binomial(np.full(20_000, float(n)), np.full(20_000, p), np.random.default_rng(0))
+    draws = counts.binomial(np.full(20_000, float(n)), np.full(20_000, p), np.random.default_rng(0))
     ks = np.arange(13)
     assert np.abs((draws[:, None] <= ks).mean(axis=0) - stats.binom.cdf(ks, n, p)).max() < 1.95 / math.sqrt(20_000)
 
