@@ -1,6 +1,6 @@
 """AutoCalibrator's mean CE over that of the best of ten peers, chosen in hindsight for each cell.
 
-Usage: python -m benchmarks.auto_vs_peers [held_out | catalogue] [--replicates R] [--jobs J]
+Usage: python -m benchmarks.auto_vs_peers [held_out | catalogue] [--fast] [--replicates R] [--jobs J]
 """
 
 import argparse
@@ -27,9 +27,11 @@ def errors(runner: Runner, design: Design, n: int, methods: Mapping, replicates:
     return {name: results.values("truth", n, name) for name in methods}
 
 
-def peer_errors(runner: Runner, design: Design, n: int, replicates: int) -> Errors:
+def peer_errors(runner: Runner, design: Design, n: int, replicates: int, fast: bool) -> Errors:
     """A slow peer gets SCREEN replicates and, if within MARGIN of the best fast one there, a quarter of all."""
     found = errors(runner, design, n, {name: m for name, m in peers().items() if name not in SLOW}, replicates)
+    if fast:
+        return found
     best = min(found.values(), key=np.nanmean)
     found |= errors(runner, design, n, {name: peers()[name] for name in SLOW}, SCREEN)
     close = {name: peers()[name] for name in SLOW if ratio(found[name], best).mean < MARGIN}
@@ -57,7 +59,7 @@ def ratio(first: Array, second: Array) -> Estimate:
 
 def best_peer(found: Errors, replicates: slice = slice(None)) -> str:
     """The peer against which auto does worst."""
-    rivals = [name for name in peers() if len(found[name]) > SCREEN]
+    rivals = [name for name in found if name != "auto" and len(found[name]) > SCREEN]
     return max(rivals, key=lambda name: ratio(found["auto"][replicates], found[name][replicates]).mean)
 
 
@@ -93,7 +95,7 @@ def show(cells: Mapping[tuple[str, int], Errors]) -> None:
         best = best_peer(found)
         rows.setdefault(design, {"truth": design})[f"n = {n}"] = f"{ratio(found['auto'], found[best]):.2f} {best}"
     print(table_markdown(Table("cells", "", list(rows.values()))), end="\n\n")
-    print(table_markdown(Table("methods", "", [standing(cells, method) for method in ("auto", *peers())])))
+    print(table_markdown(Table("methods", "", [standing(cells, method) for method in next(iter(cells.values()))])))
     # The least of several noisy means is too low, which counts against auto. Crossing errs the other way.
     others = [crossed(found) for found in cells.values()]
     print(
@@ -106,15 +108,18 @@ def main() -> None:
     truths = {"held_out": held_out, "catalogue": catalogue}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("truths", nargs="?", choices=truths, default="held_out")
+    parser.add_argument("--fast", action="store_true", help=f"leave out {', '.join(SLOW)}")
     parser.add_argument("--replicates", type=int, default=120)
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()
+    if options.replicates <= SCREEN:
+        parser.error(f"--replicates must be more than {SCREEN}")
     cells = {}
     with Runner(Local(jobs=options.jobs), progress=True) as runner:
         for name, design in truths[options.truths]().items():
             for n in SIZES:
                 own = errors(runner, design, n, {"auto": AutoCalibrator()}, options.replicates)
-                cells[name, n] = own | peer_errors(runner, design, n, options.replicates)
+                cells[name, n] = own | peer_errors(runner, design, n, options.replicates, options.fast)
     show(cells)
 
 

@@ -43,7 +43,7 @@ def _likeliest(posterior: Posterior) -> str:
     totals: dict[str, float] = defaultdict(float)
     for name, share in posterior.shares.items():
         totals[FAMILIES[name].shape if name in FAMILIES else "steps" if name in JUMPS else "bent"] += share
-    if totals["calibrated"] > 0.01:  # the other kinds hold near-copies of the identity, which split its vote
+    if totals["calibrated"] > 0.01:  # a fault is named only on strong evidence
         return "calibrated"
     return max(totals, key=lambda shape: totals[shape])
 
