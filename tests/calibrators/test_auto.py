@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.integrate import quad
 
-from calib import AutoCalibrator, Design, InputError, IsotonicCalibrator, PlattScaling, exact_error
+from calib import AutoCalibrator, Design, InputError, IsotonicCalibrator, PlattScaling, exact_error, random_design
 from calib.designs import PUBLISHED
 from calib.errors import FlippedScoresWarning, NotFittedError
 from calib.maps import from_dict
@@ -58,12 +58,12 @@ def test_beats_isotonic_at_a_million_rows(design):
     assert mean + 3 * mcse < 0
 
 
-@pytest.mark.parametrize("design", [PUBLISHED["power"], STAIRS])
-def test_band_covers_the_known_truth_at_about_its_level(design):
-    scores, truth = design.at((np.arange(50) + 0.5) / 50)
+def test_band_covers_known_truths_at_about_its_level_on_average():
     covered = {0.5: [], 0.9: []}
-    for seed in range(60):
-        sample = design.draw(2000, seed)
+    for index in range(100):
+        design = random_design(0, index)
+        scores, truth = design.at((np.arange(50) + 0.5) / 50)
+        sample = design.draw(2000, index)
         auto = AutoCalibrator().fit(sample.scores, sample.outcomes)
         for level, shares in covered.items():
             low, high = auto.band(scores, level)
