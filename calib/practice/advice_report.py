@@ -5,7 +5,7 @@ import numpy as np
 from calib.practice.advising import Advice
 from calib.practice.cells import Cells
 from calib.practice.choosing import DEFAULT, LEAD
-from calib.practice.learning import roughly
+from calib.practice.learning import TRUTHS, roughly
 from calib.practice.truths import DRAWS
 from calib.report import Block, Dots, Figure, Plot, Report, Section, Series, Table
 from calib.simulation import Estimate
@@ -60,12 +60,13 @@ def _more(advice: Advice, ranked: list[str]) -> list[Block]:
         mean, mcse = np.array(learning.curve(name)).T
         series.append(Series(name, learning.sizes, mean, mean - mcse, mean + mcse, "marked"))
     plot = Plot("Learning curves", "rows", "mean error", series, "log", "log")
+    curves = {name: learning.curve(name) for name in drawn}
+    curves[f"{learning.best}, typical truth"] = learning.typical(learning.best)
     rows = [
-        {"method": name}
-        | {f"{n:,} rows": f"{point:.4f}" for n, point in zip(learning.sizes, learning.curve(name), strict=True)}
-        for name in drawn
+        {"method": name} | {f"{n:,} rows": f"{point:.4f}" for n, point in zip(learning.sizes, curve, strict=True)}
+        for name, curve in curves.items()
     ]
-    caption = f"Mean error on fresh samples, one from each of {len(advice.designs)} of those curves."
+    caption = f"Mean error on fresh samples, one from each of {TRUTHS} of those curves."
     if failures := sum(map(len, learning.results.failures.values())):
         cause = next(iter(next(iter(learning.results.failures.values())).values())).cause
         caption += f" {failures:,} fits failed, and the means are over the rest. The first: {cause}."
@@ -79,7 +80,7 @@ def _more(advice: Advice, ranked: list[str]) -> list[Block]:
         for factor in (2, 1, 0.5)
         if advice.target * factor < 1 and (need := advice.rows_needed(advice.target * factor))
     ]
-    rough = f"Rows needed with {learning.best}. ± is simulation noise; the range allows for not knowing the truth."
+    rough = f"Rows needed with {learning.best} on a typical truth. ± is simulation noise."
     return [
         Figure("learning", "Shaded: one Monte Carlo standard error.", [plot]),
         Table("learning", caption, rows),

@@ -10,11 +10,10 @@ import numpy as np
 import yaml
 
 from calib.atomic import write_text
-from calib.designs import Design
 from calib.errors import require
 from calib.files import Data
 from calib.practice.choosing import Choice, choose
-from calib.practice.learning import Learning, Needed, designs_of, followed, roughly
+from calib.practice.learning import Learning, Needed, designs_of, roughly
 from calib.practice.presenting import Presentable
 from calib.practice.rows import read_rows
 from calib.sample import Sample
@@ -34,7 +33,6 @@ class Advice(Presentable):
 
     sample: Sample
     choice: Choice
-    designs: dict[str, Design]  # the truths of the learning curves
     learning: Learning
     target: float
     skipped: int
@@ -144,6 +142,7 @@ def advise(
     `target` is the error wanted; by default, about half of what these rows leave. The result does not depend
     on `jobs`, the number of processes.
 
+    >>> from calib import Design
     >>> sample = Design(scores={"name": "uniform"}, curve={"name": "power", "exponent": 2}).draw(300)
     >>> advice = advise(sample.scores, sample.outcomes)
     >>> advice.method != "raw" and advice.rows_needed().rows > 300
@@ -158,10 +157,9 @@ def advise(
         notes.append("Higher scores have fewer events: the score or the label looks flipped. Settle that first.")
     if (rarer := round(len(sample) * min(sample.rate, 1 - sample.rate))) < _FEW_EVENTS:
         notes.append(f"The rarer outcome has only {rarer} of the rows, so this advice rests mostly on its prior.")
-    designs = designs_of(sample, choice.truths)
-    learning = Learning.of(sample, list(designs.values()), followed(choice), seed, jobs)
+    learning = Learning.after(sample, choice, seed, jobs)
     target = target or float(f"{choice.errors[choice.method].mean() / 2:.1g}") or 0.001
-    return Advice(sample, choice, designs, learning, target, rows.skipped, notes)
+    return Advice(sample, choice, learning, target, rows.skipped, notes)
 
 
 def study_path(path: str | os.PathLike[str]) -> Path:

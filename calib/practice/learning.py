@@ -12,7 +12,7 @@ from calib.designs import Design
 from calib.maps import Scale
 from calib.measures import exact_error
 from calib.measures.forecasts import points
-from calib.numerics import expit
+from calib.numerics import Array, expit
 from calib.practice.choosing import DEFAULT, Choice, candidates, preferred
 from calib.practice.counts import CELLS, MOST_ROWS, binomial, counted
 from calib.practice.truths import DRAWS, Truths
@@ -25,7 +25,7 @@ _UNSEEN = 0.2**2  # variance added for truths outside the families, and for the 
 
 
 class Needed(NamedTuple):
-    """The rows at which a method's mean CE falls to a target, and a range for not knowing the truth."""
+    """The rows at which a method's mean CE on a typical truth falls to a target, and a range for other truths."""
 
     method: str
     target: float
@@ -45,10 +45,8 @@ def roughly(rows: float) -> str:
     return f"{float(f'{rows:.2g}'):,.0f}"
 
 
-def followed(choice: Choice) -> dict[str, Calibrator]:
-    """The methods that get a learning curve."""
-    names = (choice.method, DEFAULT, "platt", "spline", "isotonic")
-    return {name: method for name, method in candidates().items() if name in names}
+def _picks(count: int) -> Array:
+    return ((np.arange(count) + 0.5) * DRAWS / count).astype(int)
 
 
 def designs_of(sample: Sample, truths: Truths, count: int = TRUTHS) -> dict[str, Design]:
@@ -62,10 +60,9 @@ def designs_of(sample: Sample, truths: Truths, count: int = TRUTHS) -> dict[str,
         u = np.unique(np.concatenate([np.linspace(0, 1, 49), tail, 1 - tail]).round(9))
         values = f[counts.cumsum().searchsorted(u * len(sample))]
         scores = {"name": "quantiles", "values": values.tolist(), "u": u.tolist()}
-    picks = ((np.arange(count) + 0.5) * DRAWS / count).astype(int)
     return {
         f"{truths.families[pick]}_{number}": Design(scores=scores, curve=truths.curve(pick))
-        for number, pick in enumerate(picks, 1)
+        for number, pick in enumerate(_picks(count), 1)
     }
 
 
@@ -94,17 +91,31 @@ class EachTruthInTurn(Procedure):
 @dataclass(eq=False)
 class Learning:
     results: Results
+    models: Array  # the model behind each replicate's truth
+
+    @staticmethod
+    def after(sample: Sample, choice: Choice, seed: int, jobs: int = 1) -> "Learning":
+        """The study that follows a choice: its method and the usual rivals, on its truths."""
+        names = (choice.method, DEFAULT, "platt", "spline", "isotonic")
+        methods = {name: method for name, method in candidates().items() if name in names}
+        designs = list(designs_of(sample, choice.truths).values())
+        return Learning.of(sample, designs, methods, seed, jobs, choice.truths.models[_picks(TRUTHS)])
 
     @staticmethod
     def of(
-        sample: Sample, designs: Sequence[Design], methods: Mapping[str, Calibrator], seed: int, jobs: int = 1
+        sample: Sample,
+        designs: Sequence[Design],
+        methods: Mapping[str, Calibrator],
+        seed: int,
+        jobs: int = 1,
+        models: Array | None = None,
     ) -> "Learning":
         """At a quarter of the user's rows and at 1, 4 and 16 times them, or at the largest such sizes allowed."""
         largest = min(16 * len(sample), experiment.MOST_ROWS)
         fewest = 5 / min(sample.rate, 1 - sample.rate)  # below this, many samples would have one outcome only
         sizes = [size for size in (largest // 64, largest // 16) if size >= fewest] + [largest // 4, largest]
         study = Experiment(EachTruthInTurn(), {"yours": tuple(designs)}, sizes, methods, len(designs), seed)
-        return Learning(run(study, jobs))
+        return Learning(run(study, jobs), np.zeros(len(designs)) if models is None else models)
 
     @property
     def sizes(self) -> Sequence[int]:
@@ -112,6 +123,24 @@ class Learning:
 
     def curve(self, method: str) -> list[Estimate]:
         return [self.results.estimate("yours", n, method) for n in self.sizes]
+
+    def typical(self, method: str) -> list[Estimate]:
+        """The curve for the middle quarter of the truths, ranked by how hard their model is to learn.
+
+        A few rough truths would dominate the mean, and so overstate the rows that most truths need.
+        """
+        errors = np.array([self.results.values("yours", n, method) for n in self.sizes])
+        model = np.unique(self.models, return_inverse=True)[1]
+        counts = np.bincount(model)
+        order = np.argsort(np.bincount(model, np.nan_to_num(errors[-2:]).sum(axis=0)) / counts, kind="stable")
+        shares = np.empty(len(counts))
+        shares[order] = 4 * np.diff((counts[order].cumsum() / len(model)).clip(3 / 8, 5 / 8), prepend=3 / 8)
+        weights = (shares / counts)[model] * ~np.isnan(errors)
+        with np.errstate(invalid="ignore"):  # NaN where every replicate failed
+            weights /= weights.sum(axis=1, keepdims=True)
+        means = (weights * np.nan_to_num(errors)).sum(axis=1)
+        variances = ((weights * np.nan_to_num(errors - means[:, None])) ** 2).sum(axis=1)
+        return [Estimate(float(mean), math.sqrt(variance)) for mean, variance in zip(means, variances, strict=True)]
 
     @property
     def best(self) -> str:
@@ -121,7 +150,7 @@ class Learning:
 
     def needed(self, method: str, target: float) -> Needed | None:
         """A power law between neighbouring sizes, and beyond them. None if too many replicates failed to say."""
-        known = [(n, *point) for n, point in zip(self.sizes, self.curve(method), strict=True) if point.mcse > 0]
+        known = [(n, *point) for n, point in zip(self.sizes, self.typical(method), strict=True) if point.mcse > 0]
         if len(known) < 2:
             return None
         sizes, means, errors = np.array(known).T

@@ -38,6 +38,7 @@ class Truths(NamedTuple):
 
     cells: Cells
     families: Array
+    models: Array  # which of the family's models each came from, numbered across families
     logits: Array
 
     def on(self, finer: Cells) -> Array:
@@ -81,7 +82,8 @@ def draw_truths(cells: Cells, rng: np.random.Generator) -> Truths:
     ]
     logits, corrections = map(np.concatenate, zip(*drawn, strict=True))
     chosen = _resample(softmax(np.minimum(corrections, _MOST_CORRECTION)), DRAWS, rng)
-    return Truths(cells, np.repeat(names, counts)[chosen], _without_dips(logits[chosen], cells))
+    sources = np.arange(len(names)).repeat(counts)[chosen]
+    return Truths(cells, np.array(names)[sources], sources, _without_dips(logits[chosen], cells))
 
 
 def _models(cells: Cells) -> list[_Model]:

@@ -1,37 +1,10 @@
 # @package _global_
 defaults:
-  - override /distortion:
-      - catalogue
-      - deep_log
-      - deep_power
-      - deep_saturated
-      - dip
-      - double_counted
-      - few_levels
-      - hump
-      - identity
-      - kink
-      - label_noise
-      - nearly_calibrated
-      - none
-      - overconfident
-      - power
-      - rare_event
-      - rebalanced
-      - root
-      - rounded
-      - shifted
-      - slope
-      - square
-      - stairs
-      - steps
-      - underconfident
-      - van_fleet
-      - wave
+  - override /distortion: catalogue
   - override /calibrator: []
 study:
   _target_: studies.advice.AdviceStudy
-  series: 7  # of the random truths; the advice was tuned on series 101 to 103
+  series: 8  # of the random truths; the advice was developed on series 7 and 101 to 103
   method_replicates: 100
   oracle_replicates: 10
   rows_replicates: 25

@@ -11,7 +11,7 @@ import numpy as np
 from calib import Design, exact_error, random_design
 from calib.measures import binned_ece, if_calibrated
 from calib.practice.choosing import Choice, candidates, choose
-from calib.practice.learning import Learning, designs_of, followed
+from calib.practice.learning import Learning
 from calib.practice.verdicts import MISCALIBRATED, judge
 from calib.sample import Sample
 from calib.simulation import Experiment, FitAndScore, Procedure, generator, run
@@ -122,8 +122,8 @@ class RowsNeeded(Trial):
     def evaluate(self, method: str, design: Population, data: Case) -> list[float]:
         if method != ADVICE:
             return [-math.log2(MORE), 0.0]
-        truly, designs = MORE * len(data.sample), list(designs_of(data.sample, data.choice.truths).values())
-        learning = Learning.of(data.sample, designs, followed(data.choice), data.seed)
+        truly = MORE * len(data.sample)
+        learning = Learning.after(data.sample, data.choice, data.seed)
         target = data.mean_errors([learning.best], truly, self.target_replicates)[learning.best]
         needed = learning.needed(learning.best, target)
         return [math.log2(needed.rows / truly), needed.low <= truly <= needed.high] if needed else [math.nan] * 2
