@@ -21,6 +21,7 @@ from calib.simulation import Estimate, Experiment, Procedure, Results, experimen
 
 TRUTHS = 64
 _RATES = (-0.5, -1 / 3)  # the exponents of a parametric fit and of isotonic regression
+_TYPICAL = (0.2, 0.6)  # quantiles around the mode of the rows needed, whose law has a long upper tail
 _UNSEEN = 0.2**2  # variance added for truths outside the families, and for the noise in the covariance
 
 
@@ -125,7 +126,7 @@ class Learning:
         return [self.results.estimate("yours", n, method) for n in self.sizes]
 
     def typical(self, method: str) -> list[Estimate]:
-        """The curve for the middle quarter of the truths, ranked by how hard their model is to learn.
+        """The curve for the truths in the _TYPICAL span, ranked by how hard their model is to learn.
 
         A few rough truths would dominate the mean, and so overstate the rows that most truths need.
         """
@@ -134,7 +135,7 @@ class Learning:
         counts = np.bincount(model)
         order = np.argsort(np.bincount(model, np.nan_to_num(errors[-2:]).sum(axis=0)) / counts, kind="stable")
         shares = np.empty(len(counts))
-        shares[order] = 4 * np.diff((counts[order].cumsum() / len(model)).clip(3 / 8, 5 / 8), prepend=3 / 8)
+        shares[order] = np.diff((counts[order].cumsum() / len(model)).clip(*_TYPICAL), prepend=_TYPICAL[0])
         weights = (shares / counts)[model] * ~np.isnan(errors)
         with np.errstate(invalid="ignore"):  # NaN where every replicate failed
             weights /= weights.sum(axis=1, keepdims=True)

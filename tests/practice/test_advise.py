@@ -91,13 +91,14 @@ def test_simulating_cells_matches_simulating_rows():
         assert abs(first.mean - second.mean) < 4 * math.hypot(first.mcse, second.mcse)
 
 
-def test_the_typical_curve_is_that_of_the_median_model():
+def test_the_typical_curve_weighs_each_model_by_its_overlap_with_the_typical_span():
     designs = [calib.Design(scores={"name": "levels", "values": [p]}) for p in (0.5, 0.02, 0.15)]
     models = np.arange(90) % 3
     methods = {"platt": calib.PlattScaling()}
     learning = Learning.of(designs[0].draw(400), [designs[i] for i in models], methods, seed=0, models=models)
-    middle = learning.results.values("yours", 6400, "platt")[2::3]
-    assert learning.typical("platt")[-1].mean == pytest.approx(middle.mean())
+    _, easy, middle = learning.results.values("yours", 6400, "platt").reshape(-1, 3).mean(axis=0)
+    expected = np.average([easy, middle], weights=[1 / 3 - 0.2, 0.6 - 1 / 3])
+    assert learning.typical("platt")[-1].mean == pytest.approx(expected)
 
 
 def test_margins_are_never_left_alone():
