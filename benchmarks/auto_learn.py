@@ -18,7 +18,6 @@ from benchmarks.auto_cases import SIZES
 from benchmarks.auto_truths import training_design
 from calib import CALIBRATORS, Design
 from calib.calibrators.auto import posterior
-from calib.calibrators.auto.consensus import Agreement
 from calib.calibrators.auto.grid import Grid
 from calib.numerics import Array, expit, logit
 from calib.sample import Sample
@@ -40,8 +39,6 @@ class Evidence(NamedTuple):
     logits: Array  # by model, at 16 of the points
     variances: Array
     truth: Array
-    overlaps: Array  # with `doubts`, an Agreement
-    doubts: Array
 
 
 def observe(cell: int, design: Design, sample: Sample, replicate: int) -> Evidence:
@@ -54,7 +51,6 @@ def observe(cell: int, design: Design, sample: Sample, replicate: int) -> Eviden
     gaps, some = expit(logits) - truth, slice(7 * replicate % 25, None, 25)
     rivals = [np.sqrt(np.mean((CALIBRATORS[name]().fit_map(sample)(scores) - truth) ** 2)) for name in RIVALS]
     parts = (gaps @ gaps.T / len(POINTS), rivals, logits[:, some], variances[:, some], truth[some])
-    parts += Agreement.of(fits, grid)
     return Evidence(np.array(cell), fits.evidence.clip(-200), *(np.array(part, np.float32) for part in parts))
 
 
@@ -77,22 +73,15 @@ def weights_of(rule: Array, seen: Evidence) -> Array:
     return softmax(rule[:-1] + (1 + rule[-1] / 5) * seen.evidence, axis=1).astype(np.float32)
 
 
-def through_softmax(weights: Array, slopes: Array) -> Array:
-    """From a gradient in the weights to one in their logarithms before normalising."""
-    return weights * (slopes - np.vecdot(slopes, weights)[:, None])
-
-
 def learn(seen: Evidence, per_fit, per_cell) -> Array:
-    """Minimise the mean over cells of per_cell(mean of per_fit(weights)). Each gives a value and a gradient,
-    that of per_fit in the logarithms of the weights.
-    """
+    """Minimise the mean over cells of per_cell(mean of per_fit(weights)). Each gives a value and a gradient."""
     sizes = np.bincount(seen.cell)
 
     def objective(rule: Array) -> tuple[float, Array]:
         weights = weights_of(rule, seen)
         losses, slopes = per_fit(weights)
         totals, outer = per_cell(cell_means(seen, losses))
-        slopes = slopes * (outer / sizes)[seen.cell, None]
+        slopes = weights * (slopes - np.vecdot(slopes, weights)[:, None]) * (outer / sizes)[seen.cell, None]
         gradient = np.append(slopes.sum(axis=0), (slopes * seen.evidence).sum() / 5) / len(sizes)
         return 100 * (totals.mean() + RIDGE * rule @ rule / 2), 100 * (gradient + RIDGE * rule)
 
@@ -100,21 +89,14 @@ def learn(seen: Evidence, per_fit, per_cell) -> Array:
     return minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxiter": 60}).x
 
 
-def learn_curve(seen: Evidence, caution: float = 1.5) -> Array:
+def learn_curve(seen: Evidence, caution: float = 3.0) -> Array:
     """With r a cell's mean CE over its best rival's, the loss is 1.5 ln(r + 0.5) + caution (r - 1.1)+^2."""
     best = np.min([cell_means(seen, rival) for rival in seen.rivals.T], axis=0)
-    agreement = Agreement(seen.overlaps, seen.doubts)
 
     def per_fit(weights: Array) -> tuple[Array, Array]:
-        *earlier, last = agreement.rounds(weights)
-        pulls = (seen.products @ last[:, :, None])[:, :, 0]
-        ce = np.sqrt(np.maximum(np.vecdot(last, pulls), 1e-12))
-        total = slopes = through_softmax(last, pulls / ce[:, None])
-        for before in reversed(earlier):  # the chain rule, back through the rounds
-            by_risk = -slopes / agreement.risks(before)
-            slopes = through_softmax(before, 2 * agreement.pulls(by_risk.sum(axis=1, keepdims=True) * before - by_risk))
-            total = total + slopes
-        return ce, total
+        pulls = (seen.products @ weights[:, :, None])[:, :, 0]
+        ce = np.sqrt(np.maximum(np.vecdot(weights, pulls), 1e-12))
+        return ce, pulls / ce[:, None]
 
     def per_cell(ce: Array) -> tuple[Array, Array]:
         r = ce / best
@@ -126,7 +108,7 @@ def learn_curve(seen: Evidence, caution: float = 1.5) -> Array:
 
 def learn_band(seen: Evidence, curve: Array) -> tuple[Array, float]:
     """Weights with the least interval score, and the factor on the spread that then gives 90% coverage."""
-    centre = posterior.mixed(Agreement(seen.overlaps, seen.doubts).rounds(weights_of(curve, seen))[-1], seen.logits)
+    centre = posterior.mixed(weights_of(curve, seen), seen.logits)
     squares = seen.variances + (seen.logits - centre[:, None]) ** 2
     misses = np.abs(logit(seen.truth.astype(float)).clip(-14, 14) - centre)
     stakes = expit(centre) * expit(-centre)  # turns a distance in logits into one in probability
@@ -139,7 +121,7 @@ def learn_band(seen: Evidence, curve: Array) -> tuple[Array, float]:
         beyond = np.maximum(misses - NORMAL_90 * sd, 0)
         slopes = stakes * NORMAL_90 * (1 - 10 * (beyond > 0)) / (2 * sd)
         losses = (stakes * (NORMAL_90 * sd + 10 * beyond)).sum(axis=1)
-        return losses, through_softmax(weights, (squares @ slopes.astype(np.float32)[:, :, None])[:, :, 0])
+        return losses, (squares @ slopes.astype(np.float32)[:, :, None])[:, :, 0]
 
     best = cell_means(seen, per_fit(weights_of(curve, seen))[0])
     # Relative to the curve's own weights, and linear, so that the worst covered cells count for most.

@@ -9,7 +9,6 @@ from scipy import stats
 from scipy.special import expit, logsumexp
 
 from calib.calibrators.auto import jumps, smooth
-from calib.calibrators.auto.consensus import Agreement
 from calib.calibrators.auto.families import FAMILIES
 from calib.calibrators.auto.grid import Grid
 from calib.calibrators.auto.posterior import INCREASING, fit_all, learned
@@ -74,15 +73,6 @@ def test_jumps_match_a_list_of_every_path(tally):
         joint = prior * (p ** grid.events[held] * (1 - p) ** (20 - grid.events[held])).prod(axis=1)
         assert fits.evidence[row] == pytest.approx(np.log(joint.sum() / prior.sum()))
         assert_allclose(expit(fits.logits[row, held]), joint @ p / joint.sum())
-
-
-def test_risks_match_a_sum_over_bins_and_each_round_lowers_their_expected_logarithm(grid):
-    fits = fit_all(grid)
-    agreement, p = Agreement.of(fits, grid), expit(fits.logits)
-    for posterior in np.random.default_rng(0).dirichlet(np.full(len(p), 0.2), 20):
-        direct = np.average((p - posterior @ p) ** 2, axis=1, weights=grid.counts)
-        assert_allclose(agreement.risks(posterior) - agreement.doubts, direct, rtol=1e-6)
-        assert (np.diff([posterior @ np.log(agreement.risks(w)) for w in agreement.rounds(posterior)]) < 0).all()
 
 
 def test_the_shipped_weights_name_exactly_the_increasing_models():

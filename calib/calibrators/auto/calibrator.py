@@ -73,7 +73,7 @@ class AutoCalibrator(Calibrator):
 
     def _fit(self, sample: Sample) -> tuple[Grid, Posterior]:
         grid = Grid.of(sample)
-        return grid, average(fit_all(grid, self.monotone), grid, sample.scale.kind == "margin")
+        return grid, average(fit_all(grid, self.monotone), sample.scale.kind == "margin")
 
     def _map(self, grid: Grid, posterior: Posterior, scale: Scale) -> Tilted:
         values = posterior.logits - _TILT * np.arcsinh(grid.knots)

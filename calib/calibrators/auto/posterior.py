@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import softmax
 
-from calib.calibrators.auto.consensus import Agreement
 from calib.calibrators.auto.families import FAMILIES, fit_families
 from calib.calibrators.auto.grid import Grid, squash
 from calib.calibrators.auto.jumps import JUMPS, fit_jumps
@@ -47,7 +46,7 @@ def fit_all(grid: Grid, monotone: bool = True) -> Fits:
     return Fits(evidence - evidence.max(), squash(logits, 14.0), np.minimum(variances, 25.0))
 
 
-def average(fits: Fits, grid: Grid, margins: bool = False) -> Posterior:
+def average(fits: Fits, margins: bool = False) -> Posterior:
     """Weigh each model by exp(offset + power x log evidence): one way for the curve, another for the band."""
     names, evidence = MODELS[: len(fits.evidence)], fits.evidence.copy()
     if margins:
@@ -56,7 +55,7 @@ def average(fits: Fits, grid: Grid, margins: bool = False) -> Posterior:
         softmax(rule["power"] * evidence + [rule["offsets"].get(name, 0.0) for name in names])
         for rule in (learned()["curve"], learned()["band"])
     )
-    logits = mixed(Agreement.of(fits, grid).rounds(curve)[-1], fits.logits)
+    logits = mixed(curve, fits.logits)
     spread = learned()["band"]["factor"] * np.sqrt(band @ (fits.variances + (fits.logits - logits) ** 2))
     return Posterior(logits, spread, dict(zip(names, band.tolist(), strict=True)))
 
