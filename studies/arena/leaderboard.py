@@ -1,6 +1,6 @@
 """Rank methods by regret, with intervals from resampling whole replicates."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -36,11 +36,15 @@ class Standing(NamedTuple):
     by_size: list[Interval]
     worst: Interval
     worst_cell: tuple[str, int]
+    worst_apart: Interval | None  # among the designs set apart
     tied_with: list[str]  # the 95% interval of the paired ratio includes 1
 
 
-def standings(results: Results, methods: Sequence[str]) -> list[Standing]:
-    """Best first. The intervals cover Monte Carlo error on these designs, not the choice of designs."""
+def standings(results: Results, methods: Sequence[str], apart: Collection[str] = ()) -> list[Standing]:
+    """Best first. The intervals cover Monte Carlo error on these designs, not the choice of designs.
+
+    The designs in `apart` count in the mean, but have a worst cell of their own.
+    """
     designs, sizes = list(results.experiment.designs), results.experiment.sizes
     logs = np.log(regret(mean_errors(results, methods)))  # (designs, sizes, methods)
     resampled = np.log(regret(_resampled_errors(results, methods)))  # (resamples, designs, sizes, methods)
@@ -53,9 +57,13 @@ def standings(results: Results, methods: Sequence[str]) -> list[Standing]:
         ratio = Interval.of(0, overall_resampled[:, one] - overall_resampled[:, other])
         return ratio.low <= 1e-9 and ratio.high >= -1e-9
 
-    table = []
+    def worst(m: int, among: Array) -> tuple[Interval, tuple[str, int]]:
+        d, s = divmod(int(np.where(among[:, None], logs[..., m], -1).argmax()), len(sizes))
+        return Interval.of(np.exp(logs[d, s, m]), np.exp(resampled[:, d, s, m])), (designs[d], sizes[s])
+
+    table, aside = [], np.array([design in apart for design in designs])
+    aside &= not aside.all()
     for m in order:
-        d, s = divmod(int(logs[..., m].argmax()), len(sizes))
         by_size = [
             Interval.of(np.exp(logs[:, size, m].mean()), np.exp(resampled[:, :, size, m].mean(axis=1)))
             for size in range(len(sizes))
@@ -65,8 +73,8 @@ def standings(results: Results, methods: Sequence[str]) -> list[Standing]:
                 methods[m],
                 Interval.of(np.exp(overall[m]), np.exp(overall_resampled[:, m])),
                 by_size,
-                Interval.of(np.exp(logs[d, s, m]), np.exp(resampled[:, d, s, m])),
-                (designs[d], sizes[s]),
+                *worst(m, ~aside),
+                worst(m, aside)[0] if aside.any() else None,
                 [methods[other] for other in order if other != m and tied(m, other)],
             )
         )

@@ -57,7 +57,9 @@ class Arena(Study):
         ledger = Ledger()
         judge_structure(ledger, table, methods)
         judge_learning(ledger, table, methods)
-        ranks = standings(table, methods)
+        # On calibrated scores the best CE can be near 0, which would make them nearly every method's worst cell.
+        calibrated = [design for design in designs if table.estimate(design, sizes[0], "raw").mean < 1e-9]
+        ranks = standings(table, methods, calibrated)
         ranked = [standing.method for standing in ranks]
         errors = np.nan_to_num(mean_errors(table, ranked), nan=np.inf)
         # A chart holds a few methods: the leader, the two that everybody knows, and the design's own best.
@@ -104,7 +106,8 @@ def _finding(ranks: Sequence[Standing], designs: int, sizes: Sequence[int]) -> s
     first, (design, n) = ranks[0], ranks[0].worst_cell
     finding = (
         f"Over {designs * len(sizes)} cells, {first.method} ranks first: its CE is {first.overall} times "
-        f"that of each cell's best method, and {first.worst} times in its worst cell ({design}, n = {n:,})."
+        f"that of each cell's best method, and {first.worst} times in its worst "
+        f"{'miscalibrated ' * bool(first.worst_apart)}cell ({design}, n = {n:,})."
     )
     if first.tied_with:
         return f"{finding} It cannot be told apart from {', '.join(first.tied_with)}."
@@ -119,6 +122,7 @@ def _leaderboard(table: Results, ranks: Sequence[Standing]) -> Table:
             "regret": standing.overall,
             "worst regret": standing.worst,
             "worst cell": "{}, n = {:,}".format(*standing.worst_cell),
+            **({"worst on calibrated scores": standing.worst_apart} if standing.worst_apart else {}),
             "failed": sum(len(why) for cell, why in table.failures.items() if cell.method == standing.method),
             "cannot be told apart from": ", ".join(standing.tied_with),
         }
@@ -128,13 +132,16 @@ def _leaderboard(table: Results, ranks: Sequence[Standing]) -> Table:
         "Regret is mean CE over that of the cell's best method: its geometric mean over cells, and its worst cell. "
         "The 95% intervals cover Monte Carlo error on these designs."
     )
+    if ranks[0].worst_apart:
+        caption += " Calibrated scores, where the best CE can be near 0, have their own worst cell."
     return Table("leaderboard", caption, rows)
 
 
 def _ranking_figure(ranks: Sequence[Standing]) -> Figure:
     names = [standing.method for standing in ranks]
     charts = []
-    for title, parts in {"Typical cell": [s.overall for s in ranks], "Worst cell": [s.worst for s in ranks]}.items():
+    worst = "Worst miscalibrated cell" if ranks[0].worst_apart else "Worst cell"
+    for title, parts in {"Typical cell": [s.overall for s in ranks], worst: [s.worst for s in ranks]}.items():
         value, _, low, high = np.array(parts).T
         charts.append(Dots(title, "CE over the best method's", names, value, low, high, "log", guide=1))
     return Figure("leaderboard", "Regret, with 95% intervals.", charts)

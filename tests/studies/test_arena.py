@@ -35,3 +35,12 @@ def test_regret_its_error_and_ties_match_the_closed_form_and_the_paired_t_interv
     patchy, steady = (results.values("b", 10, name) for name in ("patchy", "steady"))
     ratio = patchy.mean() / steady.mean()
     assert table["patchy"].worst.mcse == pytest.approx(stats.sem(patchy - ratio * steady) / np.mean(steady), rel=0.1)
+
+
+def test_designs_set_apart_have_their_own_worst_cell_and_still_count_in_the_mean():
+    methods = {"patchy": (1, [3, 8]), "steady": (1, [2, 2])}
+    results = run(Experiment(KnownErrors(), {"a": 0, "b": 1}, [10], methods, 5), jobs=1)
+    patchy = standings(results, list(methods), ["b"])[1]
+    assert patchy.worst_cell == ("a", 10)
+    assert (patchy.worst.value, patchy.worst_apart.value, patchy.overall.value) == pytest.approx((1.5, 4, 6**0.5))
+    assert standings(results, list(methods), ["a", "b"])[1].worst_cell == ("b", 10)
