@@ -10,6 +10,7 @@ from calib.calibrators.base import require_count
 from calib.errors import require
 from calib.gates import Ledger
 from calib.gates.calibration import CONTROLS, RAW, judge_learning, judge_structure
+from calib.gates.claims import TIE
 from calib.report import Dots, Figure, Section, Table
 from calib.report.errors import curves_figure, error_figure, estimates_table, portraits
 from calib.report.regret import mean_errors, regret_figure
@@ -58,7 +59,7 @@ class Arena(Study):
         judge_structure(ledger, table, methods)
         judge_learning(ledger, table, methods)
         # On calibrated scores the best CE can be near 0, which would make them nearly every method's worst cell.
-        calibrated = [design for design in designs if table.estimate(design, sizes[0], "raw").mean < 1e-9]
+        calibrated = [design for design in designs if table.estimate(design, sizes[0], "raw").mean < TIE]
         ranks = standings(table, methods, calibrated)
         ranked = [standing.method for standing in ranks]
         errors = np.nan_to_num(mean_errors(table, ranked), nan=np.inf)
