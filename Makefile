@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+FIGURE = results/arena/figures/regret-3.svg
 
 .PHONY: study test test-all lint results lock
 
@@ -21,6 +22,7 @@ lint: $(VENV)/.dev
 
 results: $(VENV)/.dev
 	PATH="$(abspath $(BIN)):$$PATH" dvc repro
+	test ! -e $(FIGURE) || cp $(FIGURE) docs/regret.svg
 
 # Needs uv. One set of versions serves every supported Python, so that they all give the same results.
 lock:

@@ -7,7 +7,7 @@ import platform
 
 import pandas as pd
 
-PARTS = ("calibrators", "estimators", "measures", "commands", "studies")
+PARTS = ("calibrators", "estimators", "measures", "commands", "studies", "blocks")
 
 
 def ratios(table: pd.DataFrame) -> pd.DataFrame:

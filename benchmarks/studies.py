@@ -39,6 +39,11 @@ def process(*words: object, repeats: int = 1, one_thread: bool = False) -> tuple
     return min(timings)
 
 
+def ce_table(replicates: int) -> Experiment:
+    methods = RAW | {name: method() for name, method in list(calib.CALIBRATORS.items())[:5]} | CONTROLS
+    return Experiment(FitAndScore(scores=("ce", *STRUCTURE)), PUBLISHED, [4000], methods, replicates)
+
+
 def _study(*overrides: str, **options: Any) -> tuple[float, float]:
     return process("-m", "studies.run", *overrides, **options)
 
@@ -61,9 +66,8 @@ def _targets() -> Iterator[dict[str, Any]]:
     short, long = (_loop(count, 1, **options) for count in (100, 500))
     per_replicate = short and long and (long - short) / 400
     yield _row("one more replicate, one core", (many - few) / 4000, "loop", per_replicate)
-    methods = RAW | {name: method() for name, method in list(calib.CALIBRATORS.items())[:5]} | CONTROLS
     start = time.perf_counter()
-    run(Experiment(FitAndScore(scores=("ce", *STRUCTURE)), PUBLISHED, [4000], methods, 2000), jobs=1)
+    run(ce_table(2000), jobs=1)
     yield _row("one more replicate, one core", (time.perf_counter() - start) / 2000, "loop", per_replicate) | {
         "interface": "python"
     }
