@@ -79,7 +79,7 @@ def _targets() -> Iterator[dict[str, Any]]:
 
 
 def _scaling() -> Iterator[dict[str, Any]]:
-    one, two = (_study(f"jobs={jobs}", "replicates=60000")[0] for jobs in (1, 2))
+    one, two = (_study(f"jobs={jobs}", "replicates=60000", repeats=2)[0] for jobs in (1, 2))
     yield _row("60,000 replicates, two workers", two, "one worker", one)
     for rows, replicates in ((4000, 6000), (100_000, 10), (1_000_000, 10), (10_000_000, 10)):
         seconds, megabytes = _study(f"n={rows}", f"replicates={replicates}", "jobs=2")

@@ -45,7 +45,7 @@ def fit(
     require(calibrator.learns or rows.scale != "margin", f"{name} needs probabilities or logits, not margins")
     calibrator.scale = rows.scale.replace("percent", "probability")
     calibrator.fit(rows.scores, rows.outcomes, rows.weights)
-    probes = np.unique(np.quantile(rows.scores, np.linspace(0, 1, 33), method="nearest"))
+    probes = np.unique([rows.scores.min(), *rows.scores[:: len(rows.scores) // 32 + 1], rows.scores.max()])
     events = int(rows.outcomes.sum())
     fitted = FittedMap(calibrator.map_, name, rows.column, rows.scale, len(rows.scores), events, probes)
     fitted.notes = rows.notes

@@ -21,6 +21,8 @@ from calib.errors import InputError
 POLL_SECONDS = 0.2
 _START_SECONDS = 120.0  # allowed for starting a process and importing a method's library
 _ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR")}
+# Otherwise glibc gives the heap back after each group of replicates, which quadruples a worker's page faults.
+_KEEP_HEAP = {"MALLOC_TRIM_THRESHOLD_": str(2**26), "MALLOC_MMAP_THRESHOLD_": str(2**25)}
 
 
 class Job(Protocol):
@@ -60,7 +62,7 @@ class Worker:
             os.close(handle)
             self._heart = Path(name)
             arguments = (os.getpid(), self._heart)
-            self._pool = ProcessPoolExecutor(1, initializer=_prepare, initargs=arguments, env=_ONE_THREAD)
+            self._pool = ProcessPoolExecutor(1, initializer=_prepare, initargs=arguments, env=_ONE_THREAD | _KEEP_HEAP)
         os.utime(self._heart, (time.time() + _START_SECONDS,) * 2)
         try:
             self.future: Future[Any] = self._pool.submit(_execute, packed, self._heart)
