@@ -86,7 +86,7 @@ class CEStudy(Study):
         ]
         proof = (
             f"A gate that holds in {count:,} of {count:,} replicates holds with probability at least "
-            f"{lower_bound(count, count):.4f} (exact one-sided 95% bound)."
+            f"{lower_bound(count, count):.{max(4, len(str(count)) + 1)}f} (exact one-sided 95% bound)."
         )
         return Conclusion(
             "The published CE study, replayed" if self.published else "Calibration error against known truth",
