@@ -27,7 +27,7 @@ def main() -> None:
     tables = []
     for part in options.parts or PARTS:
         table = pd.DataFrame(importlib.import_module(f"benchmarks.{part}").rows(options.quick))
-        table["ratio"] = table["peer_s"].astype(float) / table["ours_s"]
+        table["ratio"] = table["ratio"].astype(float)
         tables.append(table.assign(part=part))
         print(f"\n## {part}\n\n{table.astype(object).fillna('').to_markdown(index=False, floatfmt='.3g')}")
         if part in ("calibrators", "estimators"):

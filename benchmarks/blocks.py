@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.studies import ce_table
+from benchmarks.timing import timing
 from calib.simulation import Backend, Local, Runner
 
 
@@ -30,6 +31,5 @@ def rows(quick: bool) -> list[dict[str, Any]]:
     table = []
     for name, backend in backends.items():
         cpu, wall = _per_block(backend, 2000 if quick else 40_000)
-        row = {"subject": f"coordinating a block, {name}", "interface": "python", "rows": 4000, "scores": ""}
-        table.append(row | {"ours_s": cpu, "peer": "computing it", "peer_s": wall * backend.workers})
+        table.append(timing(f"coordinating a block, {name}", 4000, cpu, {"computing it": wall * backend.workers}))
     return table

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from tabulate import tabulate
 
-from benchmarks.timing import SCORES, draw, race
+from benchmarks.timing import SCORES, draw, race, timing
 from calib import CALIBRATORS
 
 Run = Callable[[Any, np.ndarray, np.ndarray], object]
@@ -134,18 +134,10 @@ def _time(name: str, scores: str, sizes: Sequence[int], budget: float) -> Iterat
         # The first touch of fresh memory can cost more than the work, so the largest size needs repeats too.
         times = race({"calib": functools.partial(_ours, name, q, y), **calls}, budget * max(1, size / 1e6))
         ours = times.pop("calib")
-        peer = min(times, key=times.__getitem__, default=None)
         peers = {module: peers[module] for module in times}
         per_row = {module: spent / max(size, 3_000) for module, spent in times.items()}
-        yield {
-            "subject": name,
-            "interface": "python",
-            "rows": size,
-            "scores": scores,
-            "ours_s": ours,
-            "peer": peer and peer.partition(".")[0],
-            "peer_s": times.get(peer),
-        }
+        libraries = {module.partition(".")[0]: times[module] for module in sorted(times, key=times.get, reverse=True)}
+        yield timing(name, size, ours, libraries, scores=scores)
 
 
 def _ours(name: str, q: np.ndarray, y: np.ndarray) -> object:
@@ -167,5 +159,4 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true")
     parser.add_argument("names", nargs="*", metavar="NAME")
-    table = rows(**vars(parser.parse_args()))
-    print(tabulate([row | {"ratio": row["peer"] and row["peer_s"] / row["ours_s"]} for row in table], "keys"))
+    print(tabulate(rows(**vars(parser.parse_args())), "keys"))

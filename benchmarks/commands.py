@@ -12,7 +12,7 @@ import pyarrow.csv
 
 import calib
 from benchmarks.studies import process
-from benchmarks.timing import SCORES, draw, race
+from benchmarks.timing import SCORES, draw, race, timing
 
 # What a user would write instead. The peer's diagnosis has no reference ranges and no test, so it does less.
 _READ = "import sys, pandas as pd; rows = pd.read_csv(sys.argv[1]); "
@@ -27,11 +27,6 @@ _APPLY = (
 )
 _PEERS = {"diagnose": "model-diagnostics and scikit-learn", "fit isotonic": "scikit-learn", "apply": "scikit-learn"}
 _INSTALLED = all(importlib.util.find_spec(name) for name in ("sklearn", "model_diagnostics"))
-
-
-def _row(subject: str, interface: str, n: int, scores: str, ours: float, peer: float | None) -> dict[str, Any]:
-    row = {"subject": subject, "interface": interface, "rows": n, "scores": scores, "ours_s": ours}
-    return row | {"peer": peer and _PEERS[subject], "peer_s": peer}
 
 
 def _in_python(n: int, scores: str) -> Iterator[dict[str, Any]]:
@@ -49,7 +44,7 @@ def _in_python(n: int, scores: str) -> Iterator[dict[str, Any]]:
     for subject, (ours, code) in calls.items():
         peer = {"peer": lambda code=code: exec(code, names)} if code and _INSTALLED else {}
         times = race({"ours": ours, **peer})
-        yield _row(subject, "python", n, scores, times["ours"], times.get("peer"))
+        yield timing(subject, n, times["ours"], {_PEERS.get(subject): times.get("peer")}, scores=scores)
 
 
 def _as_commands(n: int, folder: Path) -> Iterator[dict[str, Any]]:
@@ -70,7 +65,7 @@ def _as_commands(n: int, folder: Path) -> Iterator[dict[str, Any]]:
     for subject, (words, code) in commands.items():
         ours, megabytes = process("-m", "calib", *words)
         peer = process("-c", code, file, pickled)[0] if code and _INSTALLED else None
-        yield _row(subject, "command", n, "uniform", ours, peer) | {"ours_mb": megabytes}
+        yield timing(subject, n, ours, {_PEERS.get(subject): peer}, interface="command", peak_mb=megabytes)
 
 
 def rows(quick: bool) -> list[dict[str, Any]]:

@@ -1,14 +1,11 @@
-"""Time each estimator, score and test beside its fastest installed peer: python -m benchmarks.estimators."""
+"""Time each estimator, score and test beside its fastest installed peer."""
 
 import functools
 import pkgutil
-import sys
 import warnings
 from collections.abc import Callable
 
-from tabulate import tabulate
-
-from benchmarks.timing import SCORES, draw, race
+from benchmarks.timing import SCORES, draw, race, timing
 from calib import measures
 
 
@@ -70,14 +67,7 @@ def rows(quick: bool) -> list[dict]:
             sits_out = n > 10**6 or (n == 10**6 and subject in ("ici", "sweep_ece") and kind != "uniform")
             calls = {"calib": getattr(measures, subject)} | ({} if sits_out else others)
             times = race({name: functools.partial(call, *data) for name, call in calls.items()}, 0.05)
-            ours, peer = times.pop("calib"), min(times, key=times.get, default=None)
-            row = {"subject": subject, "interface": "python", "rows": n, "scores": kind, "ours_s": ours}
-            table.append(row | {"peer": peer, "peer_s": times.get(peer)})
+            table.append(timing(subject, n, times.pop("calib"), times, scores=kind))
             if (n, kind) == (3000, "uniform"):  # the last small case: a peer ten times behind will not lead later
-                contenders[subject] = {name: others[name] for name in times if times[name] < 10 * times[peer]}
+                contenders[subject] = {name: others[name] for name in times if times[name] < 10 * min(times.values())}
     return table
-
-
-if __name__ == "__main__":
-    timed = rows(quick="--quick" in sys.argv)
-    print(tabulate([row | {"ratio": row["peer"] and row["peer_s"] / row["ours_s"]} for row in timed], "keys"))

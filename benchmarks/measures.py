@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 import calib
-from benchmarks.timing import race
+from benchmarks.timing import race, timing
 from calib.designs import PUBLISHED
 from calib.measures import MEASURES
 
@@ -21,7 +21,6 @@ def rows(quick: bool) -> list[dict[str, Any]]:
             calls = {measure: functools.partial(calib.exact_error, design, fitted, measure) for measure in MEASURES}
             times = race(calls | {"grid": lambda f=fitted: np.sqrt(np.mean((f(grid) - truth) ** 2))}, 0.02)
             for measure in MEASURES:
-                peer = {"peer": "20,000 points", "peer_s": times["grid"]} if measure == "ce" else {}
-                row = {"subject": f"{measure} of {name}", "interface": "python", "rows": size, "scores": "power"}
-                table.append(row | {"ours_s": times[measure], "peer": None, "peer_s": None} | peer)
+                peers = {"20,000 points": times["grid"]} if measure == "ce" else {}
+                table.append(timing(f"{measure} of {name}", size, times[measure], peers, scores="power"))
     return table

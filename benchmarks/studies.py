@@ -1,5 +1,6 @@
 """Whole studies and `calib check`: wall time and peak memory, beside a scikit-learn and joblib loop."""
 
+import functools
 import os
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import calib
+from benchmarks.timing import timing
 from calib.designs import PUBLISHED
 from calib.gates.calibration import CONTROLS, RAW
 from calib.simulation import STRUCTURE, Experiment, FitAndScore, run
@@ -48,11 +50,7 @@ def _study(*overrides: str, **options: Any) -> tuple[float, float]:
     return process("-m", "studies.run", *overrides, **options)
 
 
-def _row(
-    subject: str, ours: float, peer: str | None = None, peer_s: float | None = None, **more: Any
-) -> dict[str, Any]:
-    row = {"subject": subject, "interface": "command", "rows": 4000, "scores": "", "ours_s": ours}
-    return row | {"peer": peer_s and peer, "peer_s": peer_s} | more
+_command = functools.partial(timing, interface="command")
 
 
 def _loop(replicates: int, jobs: int, **options: Any) -> float | None:
@@ -60,33 +58,30 @@ def _loop(replicates: int, jobs: int, **options: Any) -> float | None:
 
 
 def _targets() -> Iterator[dict[str, Any]]:
-    yield _row("default study, whole process", _study(repeats=5)[0], "loop 100 2", _loop(100, 2, repeats=5))
+    yield _command("default study, whole process", 4000, _study(repeats=5)[0], {"loop": _loop(100, 2, repeats=5)})
     options: dict[str, Any] = {"repeats": 3, "one_thread": True}
     few, many = (_study("jobs=1", f"replicates={count}", **options)[0] for count in (100, 4100))
     short, long = (_loop(count, 1, **options) for count in (100, 500))
-    per_replicate = short and long and (long - short) / 400
-    yield _row("one more replicate, one core", (many - few) / 4000, "loop", per_replicate)
+    loop = {"loop": short and long and (long - short) / 400}
+    yield _command("one more replicate, one core", 4000, (many - few) / 4000, loop)
     start = time.perf_counter()
     run(ce_table(2000), jobs=1)
-    yield _row("one more replicate, one core", (time.perf_counter() - start) / 2000, "loop", per_replicate) | {
-        "interface": "python"
-    }
+    yield timing("one more replicate, one core", 4000, (time.perf_counter() - start) / 2000, loop)
     for words in ([], ["--save-baseline", "baseline.json"]):
         target = ["sklearn.linear_model:LogisticRegression", "--convention", "input=logit_column"]
-        yield _row(
-            " ".join(["check of LogisticRegression", *words[:1]]), process("-m", "calib", "check", *target, *words)[0]
-        )
+        seconds, _ = process("-m", "calib", "check", *target, *words)
+        yield _command(" ".join(["check of LogisticRegression", *words[:1]]), 4000, seconds)
 
 
 def _scaling() -> Iterator[dict[str, Any]]:
     one, two = (_study(f"jobs={jobs}", "replicates=60000", repeats=2)[0] for jobs in (1, 2))
-    yield _row("60,000 replicates, two workers", two, "one worker", one)
+    yield _command("60,000 replicates, two workers", 4000, two, {"one worker": one})
     for rows, replicates in ((4000, 6000), (100_000, 10), (1_000_000, 10), (10_000_000, 10)):
         seconds, megabytes = _study(f"n={rows}", f"replicates={replicates}", "jobs=2")
-        yield _row(f"{replicates:,} replicates, two workers", seconds, rows=rows, peak_mb=megabytes)
+        yield _command(f"{replicates:,} replicates, two workers", rows, seconds, peak_mb=megabytes)
     for path in sorted((CONFIGS / "study").glob("*.yaml")):
         seconds, megabytes = _study(f"study={path.stem}")
-        yield _row(f"study={path.stem}", seconds, rows=None, peak_mb=megabytes)
+        yield _command(f"study={path.stem}", None, seconds, peak_mb=megabytes)
 
 
 def rows(quick: bool) -> list[dict[str, Any]]:

@@ -1,10 +1,11 @@
-"""The clock and the inputs that every benchmark shares."""
+"""The clock, the inputs and the rows that every benchmark shares."""
 
 import contextlib
 import io
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -47,3 +48,13 @@ def race(calls: dict[str, Callable[[], object]], budget: float = 0.1) -> dict[st
 def seconds(call: Callable[[], object], budget: float = 0.1) -> float:
     """The least CPU time of one call."""
     return race({"": call}, budget)[""]
+
+
+def timing(
+    subject: str, rows: int | None, ours: float, peers: Mapping[str, float | None] | None = None, **more: Any
+) -> dict[str, Any]:
+    """One row of a table: our seconds beside those of the fastest peer that ran. `more` adds or replaces cells."""
+    ran = {name: spent for name, spent in (peers or {}).items() if spent}
+    peer = min(ran, key=ran.get, default=None)
+    row = {"subject": subject, "interface": "python", "rows": rows, "scores": "", "ours_s": ours}
+    return row | {"peer": peer, "peer_s": ran.get(peer), "ratio": peer and ran[peer] / ours} | more
