@@ -1,5 +1,6 @@
 """Exit status, the same for every command: 0 all holds, 1 something failed its check, 2 bad input."""
 
+import os
 import sys
 from collections.abc import Callable
 
@@ -9,7 +10,12 @@ from calib.errors import InputError
 def exit_status(command: Callable[[], int]) -> int:
     """Run a command. Bad input and file errors become one line on standard error, with status 2."""
     try:
-        return command()
+        status = command()
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:  # the reader left, as `head` does; Python would flush again on exit, and complain
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
     except OSError as error:

@@ -105,8 +105,9 @@ class Arena(Study):
 
 def _finding(ranks: Sequence[Standing], designs: int, sizes: Sequence[int]) -> str:
     first, (design, n) = ranks[0], ranks[0].worst_cell
+    cells = designs * len(sizes)
     finding = (
-        f"Over {designs * len(sizes)} cells, {first.method} ranks first: its CE is {first.overall} times "
+        f"Over {cells} cell{'s' * (cells > 1)}, {first.method} ranks first: its CE is {first.overall} times "
         f"that of each cell's best method, and {first.worst} times in its worst "
         f"{'miscalibrated ' * bool(first.worst_apart)}cell ({design}, n = {n:,})."
     )

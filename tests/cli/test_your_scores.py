@@ -2,6 +2,8 @@ import json
 import re
 import runpy
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -78,3 +80,11 @@ def test_the_advice_on_the_example_holds_its_true_error(example):
     advice = calib.advise("score", "churned", data=example)
     fitted = calib.fit("score", "churned", data=example, method=advice.method)
     assert advice.interval[0] < calib.exact_error(truth, fitted.map) < advice.interval[1]
+
+
+@pytest.mark.slow
+def test_a_reader_that_leaves_early_is_no_error(example):
+    command = [sys.executable, "-m", "calib", "diagnose", example, *COLUMNS]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 141)
