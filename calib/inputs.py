@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from calib.errors import InputError, require
 from calib.numerics import Array
+from calib.numerics.extremes import greatest, least
 
 # Codings in which the positive label is beyond doubt. In 1/2 it is not.
 POSITIVE_LABELS = frozenset({"1", "1.0", "+1", "true", "t", "yes", "y", "positive", "pos"})
@@ -20,8 +21,8 @@ def as_rows(
 ) -> tuple[Array, Array, Array | None]:
     """Finite scores, outcomes of 0 and 1, and positive weights. Rows of weight zero are left out."""
     q, y = as_numbers(scores, "score"), as_outcomes(outcomes)
-    require(len(q) == len(y), f"{len(q)} scores but {len(y)} outcomes")
-    require(len(q), "there are no rows")
+    if not len(q) == len(y) > 0:
+        raise InputError("there are no rows" if len(q) == len(y) else f"{len(q)} scores but {len(y)} outcomes")
     if weights is None:
         return q, y, None
     w = as_numbers(weights, "weight")
@@ -39,13 +40,14 @@ def as_rows(
 def as_numbers(values: ArrayLike, what: str) -> Array:
     """A contiguous 1-D float64 array of finite numbers. It may share memory with the input."""
     column = as_column(values, what)
-    require(column.dtype.kind not in "cmM", f"{what}s must be real numbers, not {column.dtype.name}")
+    if column.dtype.kind in "cmM":  # not `require`: a dtype's name takes longer to build than the checks to run
+        raise InputError(f"{what}s must be real numbers, not {column.dtype.name}")
     try:
         numbers = np.ascontiguousarray(column, dtype=np.float64)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{what}s must be numbers: {error}") from None
     finite = np.isfinite(numbers)
-    if not finite.all():
+    if len(finite) and not least(finite):
         row = int(finite.argmin())
         raise InputError(f"{what} at position {row} is {numbers[row]} ({int((~finite).sum())} not finite)")
     return numbers
@@ -54,10 +56,8 @@ def as_numbers(values: ArrayLike, what: str) -> Array:
 def as_outcomes(values: ArrayLike) -> Array:
     """Outcomes as 0.0 and 1.0, from 0/1, -1/1, booleans, yes/no or true/false."""
     column = as_column(values, "outcome")
-    if column.dtype.kind in "biuf":
-        positive: Array = column == 1
-        if np.count_nonzero(positive) == np.count_nonzero(column):
-            return positive.astype(np.float64)
+    if _is_binary(column):
+        return column.astype(np.float64)
     labels, codes = np.unique(column if column.dtype.kind in "iuf" else column.astype(str), return_inverse=True)
     words = [str(label).strip().lower() for label in labels]
     known = set(words) <= POSITIVE_LABELS | NEGATIVE_LABELS
@@ -69,13 +69,23 @@ def as_outcomes(values: ArrayLike) -> Array:
     return np.array([word in POSITIVE_LABELS for word in words], dtype=np.float64)[codes]
 
 
+def _is_binary(column: Array) -> bool:
+    kind = column.dtype.kind
+    if kind == "b" or not len(column):
+        return True
+    if kind == "f":
+        return bool(np.count_nonzero(column == 1) == np.count_nonzero(column.astype(np.bool_)))
+    return kind in "iu" and least(column) >= 0 and greatest(column) <= 1
+
+
 def _is_missing(label: Any) -> bool:
     return str(label) in {"None", "<NA>", "", str(math.nan)}
 
 
 def as_column(values: ArrayLike, what: str) -> Array:
     """One value per row, of any type, from a sequence or a table of one column."""
-    require(not np.ma.is_masked(values), f"some {what}s are masked; leave those rows out")
+    if np.ma.is_masked(values):
+        raise InputError(f"some {what}s are masked; leave those rows out")
     try:
         column = np.asarray(values)
     except ValueError:

@@ -14,6 +14,7 @@ from calib.inputs import as_rows
 from calib.maps import PROBABILITY, Scale
 from calib.numerics import Array
 from calib.numerics.chunks import in_chunks
+from calib.numerics.extremes import greatest, least
 from calib.numerics.pooling import Blocks, Pooled, isotonic_blocks, pool
 
 T = TypeVar("T")
@@ -54,9 +55,12 @@ class Sample:
 
     def mean(self, values: Array) -> float:
         """The weighted mean of one value per row."""
-        if self.weights is None:
-            return float(values.sum()) / len(values)
-        return float((values * self.weights).sum() / self.weights.sum())
+        return float((values if self.weights is None else values * self.weights).sum()) / self.weight
+
+    @property
+    def weight(self) -> float:
+        """The total weight."""
+        return len(self.scores) if self.weights is None else float(self.weights.sum())
 
     @cached_property
     def rate(self) -> float:
@@ -79,21 +83,23 @@ class Sample:
     @cached_property
     def row_weight(self) -> float:
         """The weight that stands for one row."""
-        return 1.0 if self.weights is None else float(self.weights.sum()) / self.size
+        return self.weight / self.size
 
     @cached_property
     def logits(self) -> Array:
         return in_chunks(self.scale.logits, self.scores)
 
-    @cached_property
+    @property
     def probabilities(self) -> Array:
-        return self.scale.probabilities(self.scores)
+        if self.scale.kind == "probability":
+            return self.scores
+        return self.shared("probabilities", lambda: self.scale.probabilities(self.scores))
 
     @cached_property
     def shows_curvature(self) -> bool:
         """Whether some logit is clear of both the least and the greatest, by more than rounding noise."""
         z = self.logits
-        low, high = float(z.min()), float(z.max())
+        low, high = least(z), greatest(z)
         return bool(((z > low + _CLEAR * (1 + abs(low))) & (z < high - _CLEAR * (1 + abs(high)))).any())
 
     @cached_property

@@ -102,7 +102,7 @@ def _arrow(values: Any, name: str) -> pa.Array:
     if np.ma.is_masked(values):  # NumPy's masked arrays and pandas' nullable ones
         return pa.array(values.ravel())
     column = as_column(values, name.removesuffix("s"))
-    require(column.dtype.kind != "c", f"{name} must be real numbers, not {column.dtype.name}")
+    require(column.dtype.kind != "c", f"{name} must be real numbers, not complex ones")
     try:
         array = pa.array(column, from_pandas=column.dtype.kind == "O")
     except pa.ArrowException:  # values of several types

@@ -1,5 +1,6 @@
 """Step functions and piecewise linear functions."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -59,6 +60,10 @@ class Linear(_Piecewise, tag="linear"):
     """
 
     def __call__(self, scores: Array) -> Array:
+        return in_chunks(self.prepared(), scores)
+
+    def prepared(self) -> Callable[[Array], Array]:
+        """The same function with its tables built, for one chunk after another."""
         knots, values = self.knots, self.values
         low, high = float(knots[0]), float(knots[-1])
         if high - low == np.inf and 0 not in knots:  # the piece across zero may be too wide for a float
@@ -81,7 +86,7 @@ class Linear(_Piecewise, tag="linear"):
             x += values.take(piece)
             return x
 
-        return in_chunks(evaluate, scores)
+        return evaluate
 
     def verify(self) -> None:
         self._require_sound(len(self.knots))

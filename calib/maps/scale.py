@@ -7,6 +7,7 @@ import numpy as np
 
 from calib.errors import InputError, require, unknown
 from calib.maps.base import Stored
+from calib.numerics.extremes import greatest, least
 from calib.numerics.links import HALF_ULP, Array, expit, logit
 
 SCALES = ("auto", "probability", "logit", "margin")
@@ -34,7 +35,7 @@ class Scale(Stored, tag="scale"):
             raise unknown("scale", kind, SCALES)
         if kind == "logit":
             return Scale(kind)
-        low, high = float(scores.min()), float(scores.max())
+        low, high = least(scores), greatest(scores)
         # Probabilities that were rounded just out of range are refused below, and not mistaken for margins.
         if kind == "margin" or (kind == "auto" and max(-low, high - 1) > _ROUNDING * min(high - low, 1)):
             size = max(-low, high) or 1.0  # divided out first, so that squares cannot overflow
@@ -45,8 +46,8 @@ class Scale(Stored, tag="scale"):
             PROBABILITY.check(scores)
         if low > HALF_ULP:
             return PROBABILITY
-        least = float(scores.min(where=scores > 0, initial=1.0))
-        return Scale(floor=min(HALF_ULP, max(least / 2, 5e-324)))
+        positive = float(scores.min(where=scores > 0, initial=1.0))
+        return Scale(floor=min(HALF_ULP, max(positive / 2, 5e-324)))
 
     def verify(self) -> None:
         sound = math.isfinite(self.centre) and 0 < self.unit < math.inf and 0 < self.floor < 1
@@ -54,7 +55,7 @@ class Scale(Stored, tag="scale"):
 
     def check(self, scores: Array) -> None:
         """Refuse scores that cannot be on this scale."""
-        if self.kind == "probability" and len(scores) and (scores.min() < 0 or scores.max() > 1):
+        if self.kind == "probability" and len(scores) and (least(scores) < 0 or greatest(scores) > 1):
             row = int(np.argmax((scores < 0) | (scores > 1)))
             raise InputError(
                 f"score {float(scores[row])!r} at position {row} is not a probability; "

@@ -26,7 +26,13 @@ class Tilted(Map, tag="tilted"):
     scale: Scale = PROBABILITY
 
     def __call__(self, scores: Array) -> Array:
-        return in_chunks(self._probabilities, scores)
+        line = Linear(self.knots, self.values).prepared()
+
+        def evaluate(part: Array) -> Array:
+            z = self.scale.logits(part)
+            return expit(line(z) + self.tilt * np.arcsinh(z))
+
+        return in_chunks(evaluate, scores)
 
     def verify(self) -> None:
         require(len(self.values) == len(self.knots) > 0, "the map's knots and values do not match in number")
@@ -36,7 +42,3 @@ class Tilted(Map, tag="tilted"):
     @property
     def breakpoints(self) -> Array:
         return expit(self.knots)
-
-    def _probabilities(self, scores: Array) -> Array:
-        z = self.scale.logits(scores)
-        return expit(Linear(self.knots, self.values)(z) + self.tilt * np.arcsinh(z))

@@ -1,6 +1,5 @@
 """What every estimator and test starts from: a checked sample of probabilities, sorted once."""
 
-from collections.abc import Iterator
 from typing import TypeAlias
 
 import numpy as np
@@ -73,15 +72,12 @@ def variances(sample: Sample) -> Array:
     return weighed(sample, (1 - f) * f)
 
 
-def chunks(sample: Sample) -> Iterator[tuple[Array, Array, Array | None]]:
+def chunks(sample: Sample) -> list[tuple[Array, Array, Array | None]]:
     """Probabilities, outcomes and weights, few enough at a time for the work on them to stay in cache."""
-    for start in range(0, len(sample), CHUNK):
-        rows = slice(start, start + CHUNK)
-        yield (
-            sample.probabilities[rows],
-            sample.outcomes[rows],
-            None if sample.weights is None else sample.weights[rows],
-        )
+    f, y, w = sample.probabilities, sample.outcomes, sample.weights
+    return [
+        (f[i : i + CHUNK], y[i : i + CHUNK], None if w is None else w[i : i + CHUNK]) for i in range(0, len(f), CHUNK)
+    ]
 
 
 def if_calibrated(sample: Sample, rng: np.random.Generator) -> Sample:

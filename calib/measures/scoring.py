@@ -10,8 +10,9 @@ from calib.calibrators.platt import PlattScaling
 from calib.errors import InputError
 from calib.inputs import as_rows
 from calib.maps import Logistic
-from calib.measures.forecasts import Scores, forecasts
+from calib.measures.forecasts import Scores, chunks, forecasts
 from calib.numerics import softplus
+from calib.numerics.extremes import least
 from calib.numerics.logistic import fit_shift
 from calib.sample import Sample
 
@@ -38,10 +39,11 @@ def brier(scores: Scores, outcomes: ArrayLike | None = None, *, sample_weight: A
     >>> brier([0, 0.5, 0.5, 1], [1, 0, 1, 1])
     0.375
     """
-    sample = forecasts(scores, outcomes, sample_weight)
-    gaps = sample.outcomes - sample.probabilities
-    gaps *= gaps
-    return sample.mean(gaps)
+    sample, total = forecasts(scores, outcomes, sample_weight), 0.0
+    for f, y, w in chunks(sample):
+        gaps = y - f
+        total += gaps.dot(gaps if w is None else gaps * w)
+    return float(total) / sample.weight
 
 
 def log_loss(scores: Scores, outcomes: ArrayLike | None = None, *, sample_weight: ArrayLike | None = None) -> float:
@@ -53,10 +55,15 @@ def log_loss(scores: Scores, outcomes: ArrayLike | None = None, *, sample_weight
     sample = forecasts(scores, outcomes, sample_weight)
     if sample.scale.kind == "logit":
         return sample.mean(softplus(sample.logits * (1 - 2 * sample.outcomes)))
-    given = sample.outcomes - 1
-    given += sample.scores
-    np.abs(given, out=given)
-    return 0.0 - sample.mean(np.log(given, out=given)) if given.min() > 0 else math.inf
+    total = 0.0
+    for f, y, w in chunks(sample):
+        given = y - 1
+        given += f
+        if not least(np.abs(given, out=given)):
+            return math.inf
+        np.log(given, out=given)
+        total -= given.sum() if w is None else given.dot(w)
+    return float(total) / sample.weight
 
 
 def certain_misses(scores: Scores, outcomes: ArrayLike | None = None) -> int:

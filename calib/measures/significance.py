@@ -16,10 +16,12 @@ from calib.measures.bins import binned, count_starts
 from calib.measures.forecasts import Scores, chunks, counted, residuals, variances
 from calib.measures.scoring import platt_refit
 from calib.numerics import Array, logistic
+from calib.numerics.extremes import greatest, least
 from calib.sample import Sample
 
 _TERMS = np.arange(1, 41)  # enough for the two Brownian series wherever the p-value is not 1 to rounding
 _SIGNS = (-1.0) ** (_TERMS - 1)
+_LARGEST, _RANGE = (4 * _SIGNS, 2.0 * _TERMS - 1), (8 * _SIGNS * _TERMS, 1.0 * _TERMS)  # weights and multiples
 
 
 class Evidence(NamedTuple):
@@ -85,7 +87,7 @@ def kolmogorov_smirnov(scores: Scores, outcomes: ArrayLike | None = None) -> Evi
     """
     low, high = _excursion(counted(scores, outcomes))
     largest = max(high, -low)
-    return Evidence(largest, _series(4 * _SIGNS, 2 * _TERMS - 1, largest))
+    return Evidence(largest, _series(*_LARGEST, largest))
 
 
 def kuiper(scores: Scores, outcomes: ArrayLike | None = None) -> Evidence:
@@ -95,7 +97,7 @@ def kuiper(scores: Scores, outcomes: ArrayLike | None = None) -> Evidence:
     3.0
     """
     low, high = _excursion(counted(scores, outcomes))
-    return Evidence(high - low, _series(8 * _SIGNS * _TERMS, _TERMS, high - low))
+    return Evidence(high - low, _series(*_RANGE, high - low))
 
 
 def cox(scores: Scores, outcomes: ArrayLike | None = None) -> Evidence:
@@ -147,7 +149,7 @@ def _ratio(total: float, variance: float) -> float:
 
 def _standardised(totals: Array, spreads: Array) -> Array:
     """Each group's Z, leaving out groups that are certain and right: they test nothing."""
-    if spreads.min(initial=1.0) > 1e-100:
+    if not len(spreads) or least(spreads) > 1e-100:
         return np.asarray(totals / np.sqrt(spreads))
     held = (spreads > 0) | (totals != 0)
     with np.errstate(divide="ignore"):
@@ -158,9 +160,9 @@ def _standardised(totals: Array, spreads: Array) -> Array:
 def _excursion(sample: Sample) -> tuple[float, float]:
     """The least and greatest standardised running sum of the residuals, counting the 0 it starts from."""
     running, variance = residuals(sample).cumsum(), float(variances(sample).sum())
-    return _ratio(min(float(running.min()), 0.0), variance), _ratio(max(float(running.max()), 0.0), variance)
+    return _ratio(min(least(running), 0.0), variance), _ratio(max(greatest(running), 0.0), variance)
 
 
 def _series(weights: Array, multiples: Array, x: float) -> float:
     """sum of weights * P(Z > multiples * x): the reflection series, which keeps its precision in the tail."""
-    return 1.0 if x < 0.25 else min(float(weights.dot(ndtr(-multiples * x))), 1.0)
+    return 1.0 if x < 0.25 else min(float(weights.dot(ndtr(multiples * -x))), 1.0)

@@ -64,7 +64,7 @@ def _residual_density(sample: Sample) -> Array:
     grid -= upper
     grid[1:] += upper[:-1]
     grid[[0, -1]] *= 2  # a point on the boundary coincides with its reflection
-    grid /= len(sample) if sample.weights is None else sample.weights.sum()
+    grid /= sample.weight
     return grid
 
 

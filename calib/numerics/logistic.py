@@ -8,7 +8,8 @@ from scipy.linalg.lapack import dposv
 from scipy.optimize import brentq
 
 from calib.numerics.chunks import CHUNK, in_chunks
-from calib.numerics.links import Array, expit, logit, softplus
+from calib.numerics.extremes import greatest, least
+from calib.numerics.links import HALF_ULP, Array, expit, softplus
 
 _TOLERANCE = 1e-10  # Newton decrement per unit weight; the step that follows squares the error
 _MAX_STEPS = 100
@@ -87,13 +88,16 @@ def fit_shift(logits: Array, rate: float, weights: Array | None = None) -> float
 
     The root is bracketed, because Newton's method has no curvature to go by where all scores saturate.
     """
-    wanted = float(logit(np.array([rate]), 5e-324)[0])
+    total = len(logits) if weights is None else weights.sum()
+
+    def log_odds(p: float) -> float:
+        return math.log(max(p, 5e-324) / max(1 - p, HALF_ULP))
 
     def surplus(shift: float) -> float:  # on the logit scale, where it is close to a straight line
-        mean = np.average(in_chunks(lambda part: expit(part + shift), logits), weights=weights)
-        return float(logit(np.array([mean]), 5e-324)[0]) - wanted
+        p = in_chunks(lambda part: expit(part + shift), logits)
+        return log_odds((p if weights is None else p * weights).sum() / total) - wanted
 
-    low, high = float(logits.min()), float(logits.max())
+    wanted, low, high = log_odds(rate), least(logits), greatest(logits)
     slack = 1 + 1e-9 * max(-low, high)
     return float(brentq(surplus, wanted - high - slack, wanted - low + slack, xtol=1e-11, maxiter=2_000))
 

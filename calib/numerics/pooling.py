@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import isotonic_regression
 
+from calib.numerics.extremes import greatest, least
 from calib.numerics.links import Array, Indices
 
 _ONE = np.uint64(1)
@@ -28,15 +29,16 @@ class Blocks(NamedTuple):
 
 def pool(scores: Array, outcomes: Array, weights: Array | None = None) -> Pooled:
     """One row per distinct score. Outcomes are 0 or 1; scores that differ at all stay apart."""
-    if (scores[1:] < scores[:-1]).any():
+    if len(scores) > 1 and greatest(scores[1:] < scores[:-1]):
         if weights is None:
-            scores, outcomes = _sort_unweighted(scores, outcomes != 0)
+            scores, outcomes = _sort_unweighted(scores, outcomes.astype(np.bool_))
         else:
             order = np.argsort(scores, kind="stable")
             scores, outcomes, weights = scores[order], outcomes[order], weights[order]
-    distinct = np.ones(len(scores) + 1, dtype=bool)
+    distinct = np.empty(len(scores) + 1, dtype=bool)
+    distinct[0] = distinct[-1] = True
     np.not_equal(scores[1:], scores[:-1], out=distinct[1:-1])
-    if distinct.all():
+    if least(distinct):
         return Pooled(scores, outcomes, np.ones(len(scores)) if weights is None else weights)
     edges = distinct.nonzero()[0]
     starts = edges[:-1]
@@ -55,7 +57,7 @@ def _sort_unweighted(scores: Array, events: Array) -> tuple[Array, Array]:
     keys = scores.view(np.uint64) << _ONE
     keys |= events
     below = 0
-    if scores.min() < 0:
+    if least(scores) < 0:
         negative = scores < 0
         below = int(negative.sum())
         keys = np.concatenate([np.sort(keys.compress(negative))[::-1], keys.compress(~negative)])
@@ -63,7 +65,8 @@ def _sort_unweighted(scores: Array, events: Array) -> tuple[Array, Array]:
     outcomes = (keys.astype(np.uint8) & 1).astype(np.float64)
     keys >>= _ONE
     ordered = keys.view(np.float64)
-    ordered[:below] *= -1
+    if below:
+        ordered[:below] *= -1
     return ordered, outcomes
 
 
@@ -77,7 +80,8 @@ def run_edges(cuts: Indices, count: int) -> Indices:
     """The edges of the runs, none of them empty, into which sorted cuts divide `count` points."""
     edges = np.empty(len(cuts) + 2, dtype=np.intp)
     edges[0], edges[1:-1], edges[-1] = 0, cuts, count
-    distinct = np.ones(len(edges), dtype=bool)
+    distinct = np.empty(len(edges), dtype=bool)
+    distinct[0] = True
     np.greater(edges[1:], edges[:-1], out=distinct[1:])
     return edges[distinct]
 

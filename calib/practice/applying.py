@@ -58,8 +58,8 @@ def apply(
     table = open_table(data, [score])
     stream = _Stream(fitted, table, table.find(score), skip_unusable)
     if output is None:
-        parts = [values[~batch.empty] for batch, values in stream.over([stream.place])]
-        return np.concatenate([np.empty(0), *parts])
+        parts = [values[~batch.empty] if batch.empty.any() else values for batch, values in stream.over([stream.place])]
+        return parts[0] if len(parts) == 1 else np.concatenate([np.empty(0), *parts])
     require(column.strip(), "the new column needs a name")
     require(not table.has(column), f"{table.name} already has a column {column!r}; name the new one with --column")
     write_with_column(table, column, stream.over(list(range(len(table.columns)))), output, like=stream.place)
@@ -85,11 +85,14 @@ class _Stream:
             cells = table.decoded(batch.cells[columns.index(self.place)])
             scores = numbers(cells, table.decimal_comma, scale == "percent")
             usable = usable_scores(scores, scale, name, batch.rows, cells, self.unusable, batch.empty)
-            values = np.full(len(scores), np.nan)
-            if usable.any():
+            count, rows = int(np.count_nonzero(usable)), len(scores) - int(np.count_nonzero(batch.empty))
+            if count == len(scores):
+                values = self.fitted.evaluate(scores)
+            else:
+                values = np.full(len(scores), np.nan)
                 values[usable] = self.fitted.evaluate(scores[usable])
-            self.rows += int(np.count_nonzero(~batch.empty))
-            self.skipped += int(np.count_nonzero(~batch.empty & ~usable))
+            self.rows += rows
+            self.skipped += rows - count
             yield batch, values
         if not self.skip_unusable:
             self.unusable.refuse("keep such rows with no calibrated value")

@@ -14,6 +14,7 @@ from calib.atomic import write_text
 from calib.errors import InputError, require
 from calib.inputs import as_numbers
 from calib.numerics import Array
+from calib.numerics.extremes import greatest, least
 from calib.practice.scales import SCALES
 
 FORMAT, VERSION = "calib-map", 1
@@ -36,7 +37,9 @@ class FittedMap:
 
     def predict(self, scores: ArrayLike) -> Array:
         """The calibrated probability of each score, given on the scale of the fit."""
-        checked = as_numbers(scores, "score") / (100 if self.scale == "percent" else 1)
+        checked = as_numbers(scores, "score")
+        if self.scale == "percent":
+            checked = checked / 100
         if self.scale in ("probability", "percent"):
             maps.PROBABILITY.check(checked)
         return self.evaluate(checked)
@@ -45,7 +48,7 @@ class FittedMap:
         """The same for checked scores, with percentages already divided by 100."""
         with np.errstate(over="ignore"):  # a margin far beyond those of the fit
             p = self.map(scores)
-        require(((p >= 0) & (p <= 1)).all(), "the map gives values that are not probabilities")
+        require(not len(p) or 0 <= least(p) <= greatest(p) <= 1, "the map gives values that are not probabilities")
         return p if self.odds_factor == 1 else p * self.odds_factor / (p * self.odds_factor + (1 - p))
 
     def to_dict(self) -> dict[str, Any]:

@@ -35,7 +35,8 @@ def test_chunks_equal_the_whole(n):
 def test_locator_equals_bisection_for_any_knots(knots, others):
     knots = np.array(sorted(knots))
     x = np.resize(np.concatenate([knots, np.nextafter(knots, 0), knots[1:] / 2 + knots[:-1] / 2, others]), 9000)
-    assert_array_equal(Locator(knots)(x), knots.searchsorted(x, "right"))
+    for points in (x, np.sort(x), np.sort(x)[:4500].repeat(2)):
+        assert_array_equal(Locator(knots)(points), knots.searchsorted(points, "right"))
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (0.02, 3), (3, 0.05), (1e6, 1e6)])
