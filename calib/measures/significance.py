@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import chdtrc, ndtr
+from scipy.special import chdtrc, ndtr, rel_entr
 
 from calib.calibrators.base import require_count
 from calib.calibrators.histogram import MOST_BINS
@@ -37,7 +37,9 @@ def max_abs_z(scores: Scores, outcomes: ArrayLike | None = None, bins: int = 10)
     >>> round(max_abs_z([0.5] * 100, [1] * 60 + [0] * 40).p_value, 4)
     0.0455
     """
-    z = _standardised(*_groups(counted(scores, outcomes), bins))
+    require_count(bins, "bins", 1, MOST_BINS)
+    sample = counted(scores, outcomes)
+    z = _standardised(*(np.add.reduceat(part(sample), count_starts(sample, bins)) for part in (residuals, variances)))
     largest = float(np.abs(z).max(initial=0.0))
     single = 2 * float(ndtr(-largest))
     return Evidence(largest, -math.expm1(len(z) * math.log1p(-single)) if single < 1 else 1.0)
@@ -121,25 +123,22 @@ def cox(scores: Scores, outcomes: ArrayLike | None = None) -> Evidence:
 def omnibus(scores: Scores, outcomes: ArrayLike | None = None, bins: int = 10) -> Evidence:
     """Cox's test, for a wrong slope or level, joined by Simes' rule to a chi-squared test, for any other shape.
 
-    The chi-squared sums Z^2 over the equal-count groups whose variance, sum f (1 - f), is at least 1: in the
-    others one event would decide it. The statistic is -log10 of the p-value, min(2 smaller p, larger p).
+    The chi-squared sums the binomial deviance, with Williams' correction, over the equal-count groups whose
+    variance, sum f (1 - f), is at least 1: in the others one event would decide it. With rare events, Pearson's
+    Z^2 gives small p-values several times too often. The statistic is -log10 of min(2 smaller p, larger p).
 
     >>> round(omnibus([0.5] * 100, [1] * 60 + [0] * 40).p_value, 4)
-    0.0455
+    0.0453
     """
     sample = counted(scores, outcomes)
-    totals, spreads = _groups(sample, bins)
-    z = _standardised(totals[spreads >= 1], spreads[spreads >= 1])
-    smaller, larger = sorted([cox(sample).p_value, float(chdtrc(len(z), z.dot(z))) if len(z) else 1.0])
+    groups = binned(sample, None, bins, strategy="count")
+    held = np.add.reduceat(variances(sample), count_starts(sample, bins)) >= 1
+    f, rates, counts = (part[held] for part in groups)
+    deviances = 2 * counts * (rel_entr(rates, f) + rel_entr(1 - rates, 1 - f))
+    shape = max(float((deviances / (1 + (1 / (f * (1 - f)) - 1) / (6 * counts))).sum()), 0.0)
+    smaller, larger = sorted([cox(sample).p_value, float(chdtrc(len(f), shape)) if len(f) else 1.0])
     p_value = min(2 * smaller, larger)
     return Evidence(0.0 - math.log10(p_value) if p_value else math.inf, p_value)
-
-
-def _groups(sample: Sample, bins: int) -> tuple[Array, Array]:
-    """The sum of y - f in each equal-count group, and its variance."""
-    require_count(bins, "bins", 1, MOST_BINS)
-    starts = count_starts(sample, bins)
-    return np.add.reduceat(residuals(sample), starts), np.add.reduceat(variances(sample), starts)
 
 
 def _ratio(total: float, variance: float) -> float:

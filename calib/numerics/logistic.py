@@ -7,12 +7,13 @@ import numpy as np
 from scipy.linalg.lapack import dposv
 from scipy.optimize import brentq
 
-from calib.numerics.chunks import CHUNK, in_chunks
+from calib.numerics.chunks import CHUNK
 from calib.numerics.extremes import greatest, least
-from calib.numerics.links import HALF_ULP, Array, expit, softplus
+from calib.numerics.links import HALF_ULP, Array, softplus
 
 _TOLERANCE = 1e-10  # Newton decrement per unit weight; the step that follows squares the error
 _MAX_STEPS = 100
+_NEARLY_1 = 1 - 2 * HALF_ULP
 _BOLDEST_GUESS = 7.0  # largest logit in a start; further out there is too little curvature to come back
 
 
@@ -90,14 +91,18 @@ def fit_shift(logits: Array, rate: float, weights: Array | None = None) -> float
     """
     total = len(logits) if weights is None else weights.sum()
 
-    def log_odds(p: float) -> float:
-        return math.log(max(p, 5e-324) / max(1 - p, HALF_ULP))
-
     def surplus(shift: float) -> float:  # on the logit scale, where it is close to a straight line
-        p = in_chunks(lambda part: expit(part + shift), logits)
-        return log_odds((p if weights is None else p * weights).sum() / total) - wanted
+        above = tails = 0.0  # summed apart, so that a tail of 1e-20 is not lost beside a 1
+        for start in range(0, len(logits), CHUNK):
+            x = -shift - logits[start : start + CHUNK]
+            high, tail = np.signbit(x), 1 / np.copysign(np.exp(np.minimum(np.abs(x), 709)) + 1, x)
+            above += np.count_nonzero(high) if weights is None else weights[start : start + CHUNK].dot(high)
+            tails += tail.sum() if weights is None else weights[start : start + CHUNK].dot(tail)
+        gap = (above / total - rate) + tails / total
+        return math.log1p(max(gap / rate, -_NEARLY_1)) - math.log1p(max(-gap / (1 - rate), -_NEARLY_1))
 
-    wanted, low, high = log_odds(rate), least(logits), greatest(logits)
+    rate = min(max(rate, 1e-300), _NEARLY_1)
+    wanted, low, high = math.log(rate / (1 - rate)), least(logits), greatest(logits)
     slack = 1 + 1e-9 * max(-low, high)
     return float(brentq(surplus, wanted - high - slack, wanted - low + slack, xtol=1e-11, maxiter=2_000))
 

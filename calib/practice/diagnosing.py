@@ -138,11 +138,17 @@ def diagnose(
     words = [verdicts.opening(judgement, observed["error"])]
     if judgement.verdict == verdicts.MISCALIBRATED:
         words += _faults(sample, observed, perfect)
-    words += _cautions(sample) + _group_words(by_group)
-    summary = " ".join(words)
+    elif observed["certain_misses"]:
+        words.append(f"{_misses(observed)} Rounding can explain that.")
+    verdict = judgement.verdict
+    if verdict != verdicts.MISCALIBRATED and any(group["verdict"] == verdicts.MISCALIBRATED for group in by_group):
+        verdict, words = verdicts.WITHIN_GROUPS, [*_group_words(by_group), "Over all rows:", *words]
+    else:
+        words += _group_words(by_group)
+    summary = " ".join(words + _cautions(sample))
     return Diagnosis(
         sample,
-        judgement.verdict,
+        verdict,
         summary,
         observed,
         rows.skipped,
@@ -171,7 +177,7 @@ def _of_margins(sample: Sample, rows: Rows) -> Diagnosis:
         found["auc"] = measures.auc(sample)
     words = [
         "These scores are margins, not probabilities, so only their ranking can be judged.",
-        "`calib fit` turns them into probabilities. If they are logits, use --scale logit.",
+        "The command calib fit turns them into probabilities. If they are logits, set the scale to logit.",
         *_cautions(sample),
     ]
     return Diagnosis(sample, verdicts.NOT_PROBABILITIES, " ".join(words), found, rows.skipped, rows.notes)
@@ -180,17 +186,22 @@ def _of_margins(sample: Sample, rows: Rows) -> Diagnosis:
 def _faults(sample: Sample, observed: dict[str, float], perfect: dict[str, Reference]) -> list[str]:
     """The ways in which miscalibrated scores differ from a perfect forecaster's."""
     words = []
-    events, slope, misses = observed["events"], observed["slope"], int(observed["certain_misses"])
+    events, slope = observed["events"], observed["slope"]
     if not perfect["events"].low <= events <= perfect["events"].high:
         side = "high" if events < observed["expected"] else "low"
         words.append(f"They run too {side}: they expect {observed['expected']:,.1f} events, and there were {events:,}.")
-    if misses:
-        words.append(f"A score of exactly 0 or 1 was wrong in {misses:,} of the rows, so the log loss is infinite.")
+    if observed["certain_misses"]:
+        words.append(_misses(observed))
     elif 0 < slope < min(perfect["slope"].low, 0.99):
         words.append(f"They are overconfident: the slope is {slope:.2f}, where 1 is right.")
     elif slope > max(perfect["slope"].high, 1.01):
         words.append(f"They are underconfident: the slope is {slope:.2f}, where 1 is right.")
     return words
+
+
+def _misses(observed: dict[str, float]) -> str:
+    misses = int(observed["certain_misses"])
+    return f"A score of exactly 0 or 1 was wrong in {misses:,} of the rows, so the log loss is infinite."
 
 
 def _cautions(sample: Sample) -> list[str]:
@@ -206,9 +217,9 @@ def _by_group(sample: Sample, names: list[str], codes: Array, seed: int) -> list
         name: part for name, part in sorted(zip(names, parts, strict=True), key=lambda pair: pair[0]) if len(part)
     }
     found = []
-    for name, part in members.items():
+    for own_seed, (name, part) in enumerate(members.items(), seed + 1):
         group = sample[part]
-        verdict, p_value, _ = verdicts.judge(group, seed, len(members))
+        verdict, p_value, _ = verdicts.judge(group, own_seed, len(members))
         found.append({"group": name, "verdict": verdict, "p_value": p_value, "n": len(group), **_observed(group)})
     return found
 

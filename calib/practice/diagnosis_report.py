@@ -52,7 +52,7 @@ def report(found: Diagnosis) -> Report:
     if found.groups:
         caption = f"Each p-value is multiplied by the number of groups, {len(found.groups)}."
         sections.append(Section("By group", [Table("groups", caption, [_group_row(group) for group in found.groups])]))
-    holds = {verdicts.MISCALIBRATED: False, verdicts.NO_SIGN: True}.get(found.verdict)
+    holds = {verdicts.MISCALIBRATED: False, verdicts.WITHIN_GROUPS: False, verdicts.NO_SIGN: True}.get(found.verdict)
     return Report("Diagnosis", found.summary, f"Verdict: {found.verdict}.", holds, sections)
 
 

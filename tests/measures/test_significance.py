@@ -2,6 +2,7 @@ import math
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from calib import measures
 from calib.errors import InputError
@@ -50,9 +51,25 @@ def test_max_abs_z_matches_a_loop_over_groups():
 def test_omnibus_sees_a_zigzag_that_leaves_the_calibration_line_alone():
     f = np.repeat([0.2, 0.4, 0.6, 0.8], 500)
     y = np.concatenate([np.arange(500) < events for events in (115, 150, 350, 385)])
-    statistic = 2 * (15**2 / 80 + 50**2 / 120)
+    statistic = sum(
+        stats.power_divergence([k, 500 - k], [500 * p, 500 * (1 - p)], lambda_="log-likelihood").statistic
+        / (1 + (1 / p + 1 / (1 - p) - 1) / 3000)
+        for k, p in ((115, 0.2), (150, 0.4), (350, 0.6), (385, 0.8))
+    )
     assert measures.cox(f, y).p_value > 0.5
     assert measures.omnibus(f, y).p_value == pytest.approx(2 * math.exp(-statistic / 2) * (1 + statistic / 2))
+
+
+def test_omnibus_keeps_its_size_far_in_the_tail_with_rare_events():
+    # Two equal groups have few enough outcomes to list.
+    f, counts = np.repeat([0.01, 0.012], 2), range(13)
+    size = sum(
+        stats.binom.pmf(a, 110, 0.01) * stats.binom.pmf(b, 110, 0.012)
+        for a in counts
+        for b in counts
+        if measures.omnibus(Sample(f, np.tile([0.0, 1], 2), np.array([110.0 - a, a, 110 - b, b]))).p_value < 0.0005
+    )
+    assert 0 < size < 0.0005
 
 
 def test_omnibus_is_not_decided_by_one_event_in_a_group_that_expects_few():

@@ -55,6 +55,29 @@ def test_a_rejection_among_few_events_needs_the_exact_binomial_chance():
     assert judgement.verdict == verdicts.TOO_FEW
 
 
+def test_a_chance_too_small_to_simulate_is_extended_to_about_the_exact_one():
+    # If p is the square of a uniform, its chance of being under 1e-8 is 1e-4.
+    assert verdicts._share_as_small((np.arange(1, 1001) / 1000) ** 2, 1e-8) == pytest.approx(1e-4, rel=0.4)
+
+
+@pytest.mark.parametrize(("score", "rows", "groups"), [(0.02, 3000, 1), (0.02, 3000, 50), (0.4, 400, 20)])
+def test_the_detectable_factor_is_caught_four_times_in_five(score, rows, groups):
+    f = np.repeat([score, 1.2 * score], rows // 2)
+    factor = verdicts.judge(Sample.of(f, f > 1), comparisons=groups).detectable
+    rng, truth = np.random.default_rng(0), f / (f + factor * (1 - f))
+    power = np.mean([calib.measures.omnibus(f, rng.random(rows) < truth).p_value < 0.05 / groups for _ in range(300)])
+    assert 0.8 - 3 * math.sqrt(0.16 / 300) < power < 0.95
+
+
+@pytest.mark.parametrize(("misses", "verdict"), [(3, verdicts.NO_SIGN), (20, verdicts.MISCALIBRATED)])
+def test_a_score_rounded_to_zero_may_be_wrong_as_often_as_rounding_allows(misses, verdict):
+    f = np.repeat([0.0, 0.25], 1000)
+    found = calib.diagnose(f, np.r_[np.arange(1000) < misses, np.arange(1000) < 250])
+    assert (found.verdict, found.figures["log_loss"]) == (verdict, math.inf)
+    assert ("Rounding" in found.summary) == (misses == 3)
+    assert calib.diagnose(f * 1.0000123, np.r_[np.arange(1000) < misses, np.arange(1000) < 250]).p_value == 0
+
+
 def test_verdicts_follow_the_evidence():
     f = np.repeat([0.2, 0.8], 500)
     exact = np.concatenate([np.arange(500) < 100, np.arange(500) < 400])
@@ -76,7 +99,7 @@ def test_groups_find_errors_that_cancel_and_their_names_stay_text(tmp_path):
     names = np.repeat(["<script>a</script>", "b|c"], 200)
     data = pd.DataFrame({"p": 0.5, "y": np.r_[np.arange(200) < 60, np.arange(200) < 140], "g": names})
     found = calib.diagnose("p", "y", data=data, groups="g")
-    assert found.verdict == verdicts.NO_SIGN
+    assert (found.verdict, found.p_value, found.report().holds) == (verdicts.WITHIN_GROUPS, 1, False)
     assert [(g["verdict"], g["events"]) for g in found.groups] == [("miscalibrated", 60), ("miscalibrated", 140)]
     found.write_report(tmp_path / "page.html")
     assert "<script>a" not in (tmp_path / "page.html").read_text(encoding="utf-8")
