@@ -16,6 +16,15 @@ def require_writable(path: str | os.PathLike[str]) -> None:
     require(os.access(final.parent, os.W_OK), f"cannot write {final}: permission denied")
 
 
+def require_distinct(output: str | os.PathLike[str] | None, *others: object) -> None:
+    """Refuse an output that is one of the other files, under any name."""
+    for other in others:
+        if output and isinstance(other, str | os.PathLike):
+            one, two = Path(output), Path(other)
+            same = one.samefile(two) if one.exists() and two.exists() else one.resolve() == two.resolve()
+            require(not same, f"{output} is an input or another output; choose another name to write to")
+
+
 @contextlib.contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a scratch path beside `path`, and move it into place if the block ends without an error."""

@@ -16,6 +16,7 @@ from calib.errors import InputError, require
 def load(target: str) -> Any:
     """Import the target. Modules in the working directory are found, as with `python -m`."""
     source, _, name = target.rpartition(":")
+    require(not target.endswith(".py"), f"name something in that file, as in {target}:Name")
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
     try:
@@ -37,6 +38,14 @@ def module_of(target: str) -> str:
     while (source or target) not in sys.modules:
         target = target.rpartition(".")[0]
     return source or target
+
+
+def source_file(target: object) -> str | None:
+    """The file of a target that is given as text, if it has one."""
+    if not (isinstance(target, str) and any(mark in target for mark in ".:")):
+        return None
+    load(target)
+    return getattr(sys.modules[module_of(target)], "__file__", None)
 
 
 def _load_file(path: Path) -> ModuleType:

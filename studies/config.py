@@ -87,6 +87,7 @@ def _sizes(n: Any) -> list[int]:
 def _design(name: str, node: Any) -> Design:
     with _naming(f"distortion.{name}"):
         require(isinstance(node, dict), "a design is a mapping; see docs/designs.md")
+        require("name" not in node or "_target_" in node, "put the design under a key of its own, as in `mine:`")
         design: Design = _build({"_target_": "calib.Design"} | node)
         require(isinstance(design, Design), f"its _target_ must give a calib.Design, not a {type(design).__name__}")
     return design

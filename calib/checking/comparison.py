@@ -17,9 +17,11 @@ _PLANNED_ALARMS, _PLANNED_POWER = 0.008, 0.965
 CONFIDENCE = 1 - 2 * _PLANNED_ALARMS  # of all the cells' two-sided intervals together
 # A change smaller than this share of CE, plus this amount, is rounding or a solver's tolerance.
 _NEGLIGIBLE_SHARE, _NEGLIGIBLE = 0.001, 1e-6
-# Ten blow-ups among hundreds of replicates never reach the t bound, however large. But where most replicates
-# repeat to within the first share of CE, a change of the second in the mean is no Monte Carlo noise.
-_REPEATS, _MATERIAL = 0.01, 0.05
+# Ten blow-ups among hundreds of replicates never reach the t bound, however large. So differences of over
+# _OUTLYING times the median one count too, if they move the mean by _MATERIAL of CE. It takes _SEVERAL of
+# them, unless the median is under _STEADY of CE.
+_OUTLYING, _MATERIAL, _SEVERAL, _STEADY = 20, 0.05, 3, 0.01
+RERUNS = 3  # in which they must come back
 # The noisiest CE is that of a method with one parameter: a half-normal, with this sd over its mean.
 _WORST_SPREAD = math.sqrt(math.pi / 2 - 1)
 
@@ -46,16 +48,31 @@ def compare(before: Array, after: Array, cells: int) -> Change:
     reach, floor = margin(differences, _PLANNED_ALARMS / cells), _NEGLIGIBLE_SHARE * old.mean + _NEGLIGIBLE
     low, high = change.mean - reach, change.mean + reach
     verdict = "worse" if low > floor or newly_failed else "better" if high < -floor else "unchanged"
-    steady = paired.any() and np.median(np.abs(differences[paired])) < _REPEATS * old.mean
-    concentrated = bool(verdict == "unchanged" and steady and abs(change.mean) > _MATERIAL * old.mean + floor)
-    if concentrated:
-        verdict = "worse" if change.mean > 0 else "better"
+    concentrated = False
+    if verdict == "unchanged" and paired.any():
+        outlying, median = _outlying(differences)
+        shift = differences[outlying].sum() / paired.sum()
+        enough = median < _STEADY * old.mean or outlying.sum() >= _SEVERAL
+        if concentrated := bool(enough and abs(shift) > _MATERIAL * old.mean + floor):
+            verdict = "worse" if shift > 0 else "better"
     detectable = math.nan
     if old.mean > 0 and paired.sum() > 1:
         # Unchanged code has no paired noise, but a regression would bring some: take the larger estimate.
         seen = (reach + ndtri(POWER) * change.mcse + floor) / old.mean
         detectable = max(float(seen), _detectable(old.mcse / old.mean, cells))
     return Change(verdict, old.mean, new.mean, *change, low, high, detectable, newly_failed, concentrated)
+
+
+def comes_back(before: Array, after: Array, again: Array) -> bool:
+    """Whether another run has the same outlying replicates. A calibrator's own mishaps would fall on others."""
+    outlying = _outlying(after - before)[0] | _outlying(again - before)[0]
+    return bool(np.abs(again - after)[outlying].sum() < np.abs(after - before)[outlying].sum() / 4)
+
+
+def _outlying(differences: Array) -> tuple[Array, float]:
+    sizes = np.abs(differences)
+    median = float(np.median(sizes[~np.isnan(sizes)])) if not np.isnan(sizes).all() else math.nan
+    return sizes > _OUTLYING * median, median
 
 
 def replicates_for(sensitivity: float, cells: int) -> int:

@@ -117,7 +117,7 @@ class CheckResult:
         )
         blocks: list[Block] = [Table("baseline", caption, rows)]
         if few := [f"{design} at n = {n:,}" for (design, n), change in self.changes.items() if change.concentrated]:
-            blocks.append(f"On {', '.join(few)}, most replicates are as before and a few changed a lot, twice running.")
+            blocks.append(f"On {', '.join(few)}, a few replicates changed a lot, and did so again in every rerun.")
         if not math.isnan(self.detectable):
             power = f"The smallest regression that this run would catch in any cell, {POWER:.0%} of the time"
             blocks.append(f"{power}, is {self.detectable:.0%} more CE.")

@@ -58,7 +58,9 @@ def _completes(results: Results, replay: Replay) -> Finding:
         return Finding("completes", "pass")
     cell, replicate, cause = min(failed, key=lambda failure: failure[2].startswith(NOT_TRIED))
     untried = sum(cause.startswith(NOT_TRIED) for *_, cause in failed)
-    count = f"{len(failed) - untried:,} replicates failed" + (f", and {untried:,} were not tried" if untried else "")
+    count = f"{len(failed) - untried:,} of the replicates failed" + (
+        f", and {untried:,} were not tried" if untried else ""
+    )
     detail = f"{count}; on {cell.design} at n = {cell.n:,}, replicate {replicate}: {cause}"
     return Finding("completes", "fail", detail, replay(cell, replicate))
 
@@ -69,7 +71,7 @@ def _of_gate(name: str, verdict: Verdict, results: Results, replay: Replay) -> F
         return Finding(name, verdict.verdict, verdict.detail)
     where = f"on {cell.design} at n = {cell.n:,}"
     if results.failures.get(cell):
-        return Finding(name, "fail", f"{len(results.failures[cell])} replicates failed {where}")
+        return Finding(name, "fail", f"{len(results.failures[cell])} of the replicates failed {where}")
     if name == "structure":
         replicate = int(results.values(*cell, "in_range").argmin())
         return Finding(name, "fail", f"a prediction is outside [0, 1] {where}", replay(cell, replicate))

@@ -2,7 +2,6 @@
 
 import dataclasses
 import inspect
-import math
 import os
 import re
 import shlex
@@ -10,19 +9,20 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from calib.atomic import require_writable
+from calib.atomic import require_distinct, require_writable
 from calib.calibrators import CALIBRATORS, Calibrator
 from calib.checking import statistics
 from calib.checking.baseline import Baseline
-from calib.checking.comparison import replicates_for
+from calib.checking.comparison import RERUNS, Change, comes_back, replicates_for
 from calib.checking.inspection import INSPECTIONS, NOT_RUN, inspect_all
 from calib.checking.outcome import CheckResult, Finding
 from calib.checking.plan import DESIGNS, SENSITIVITY, SIZES, TARGET, Plan
 from calib.checking.subject import Subject
 from calib.errors import require, unknown
 from calib.gates.calibration import CONTROLS, RAW
+from calib.loading import source_file
 from calib.report.errors import portraits
-from calib.simulation import Cell, Convention, Estimate, Experiment, Foreign, Local, Runner, as_method, replay
+from calib.simulation import Cell, Convention, Experiment, Foreign, Local, Runner, as_method, replay
 
 CHECKS = (*INSPECTIONS, *statistics.STATISTICS, "baseline")
 _PLAIN_REPLICATES = 100
@@ -59,11 +59,14 @@ def check(
         require(str(reason).strip(), f"the known failure {name} needs a reason")
     if save_baseline is not None:
         require_writable(save_baseline)
+        require_distinct(save_baseline, source_file(target))
     earlier = None if baseline is None else Baseline.load(baseline)
     plan = _plan(earlier, sensitivity, replicates, seed, saving=save_baseline is not None)
     with Runner(Local(jobs=jobs, timeout=timeout), progress=progress, patience=1) as runner:
         result = _examine(runner, _name(target), method, plan, earlier, curves)
     result.findings = [_declared(finding, known or {}) for finding in result.findings]
+    if earlier is not None and replicates not in (None, plan.replicates):
+        result.note = f"It ran the baseline's {plan.replicates} replicates, not {replicates}."
     if save_baseline is not None:
         now = Baseline.of(plan, result.results["main"]) if result.results else None
         same_file = baseline is not None and Path(baseline).resolve() == Path(save_baseline).resolve()
@@ -91,15 +94,21 @@ def _examine(
     found += statistics.findings(results["main"], ledger, lambda c, i: f"{command} --replay {c.design}/{c.n}/{i}")
     changes = {}
     if earlier is not None:
-        changes = earlier.changes(Baseline.of(earlier.plan, results.get("baseline", results["main"])))
-        for (design, n), change in changes.items():
-            if change.concentrated:  # a calibrator's own rare mishaps would fall on other replicates next time
-                cell = dataclasses.replace(earlier.plan, designs={design: earlier.plan.designs[design]}, sizes=[n])
-                again = runner.run(cell.experiment({TARGET: method})).values(design, n, TARGET)
-                if not math.isclose(Estimate.of(again).mean, change.after, rel_tol=1e-3):
-                    changes[design, n] = change._replace(verdict="unchanged", concentrated=False)
+        changes = _changes(runner, method, earlier, Baseline.of(earlier.plan, results.get("baseline", results["main"])))
         found.append(statistics.against_baseline(changes))
     return CheckResult(name, command, detected, found, ledger, results, changes)
+
+
+def _changes(runner: Runner, method: Foreign, earlier: Baseline, now: Baseline) -> dict[tuple[str, int], Change]:
+    """A verdict that rests on a few replicates stands only if they come back."""
+    changes = earlier.changes(now)
+    for (design, n), change in changes.items():
+        if change.concentrated:
+            cell = dataclasses.replace(earlier.plan, designs={design: earlier.plan.designs[design]}, sizes=[n])
+            reruns = (runner.run(cell.experiment({TARGET: method})).values(design, n, TARGET) for _ in range(RERUNS))
+            if not all(comes_back(earlier.errors[design, n], now.errors[design, n], again) for again in reruns):
+                changes[design, n] = change._replace(verdict="unchanged", concentrated=False)
+    return changes
 
 
 def replay_one(

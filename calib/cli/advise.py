@@ -2,9 +2,9 @@
 
 import argparse
 
+from calib.atomic import require_distinct
 from calib.cli.scores import add_labelled_file, add_presentation, labelled_file_of, present
 from calib.practice.advising import advise, study_path
-from calib.practice.applying import require_distinct
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -16,8 +16,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    for output in (arguments.report, arguments.study and study_path(arguments.study)):
-        require_distinct(output, arguments.file)
+    require_distinct(arguments.report, arguments.file, arguments.study)
+    require_distinct(arguments.study and study_path(arguments.study), arguments.file)
     advice = advise(**labelled_file_of(arguments), target=arguments.target, seed=arguments.seed, jobs=arguments.jobs)
     if arguments.study:
         advice.write_study(arguments.study)

@@ -7,9 +7,10 @@ import sys
 import traceback
 from typing import Any
 
-from calib.atomic import require_writable, write_text
+from calib.atomic import require_distinct, require_writable, write_text
 from calib.checking.suite import check, replay_one
 from calib.errors import InputError, require
+from calib.loading import source_file
 from calib.report import write_page
 
 _PAIRS: dict[str, Any] = {"action": "append", "default": []}
@@ -42,6 +43,8 @@ def run(options: argparse.Namespace) -> int:
         return _replay(options, arguments, convention)
     for path in filter(None, [options.markdown, options.report]):
         require_writable(path)
+        require_distinct(path, source_file(options.target), options.baseline, options.save_baseline)
+    require_distinct(options.markdown, options.report)
     passed_on = ("baseline", "save_baseline", "sensitivity", "replicates", "seed", "jobs", "timeout")
     result = check(
         options.target,

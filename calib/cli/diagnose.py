@@ -2,8 +2,8 @@
 
 import argparse
 
+from calib.atomic import require_distinct
 from calib.cli.scores import add_labelled_file, add_presentation, labelled_file_of, present
-from calib.practice.applying import require_distinct
 from calib.practice.diagnosing import diagnose
 
 

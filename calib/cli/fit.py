@@ -4,9 +4,9 @@ import argparse
 import sys
 import warnings
 
+from calib.atomic import require_distinct
 from calib.cli.scores import add_labelled_file, labelled_file_of
 from calib.errors import FlippedScoresWarning
-from calib.practice.applying import require_distinct
 from calib.practice.fitting import fit, methods
 
 

@@ -74,6 +74,7 @@ def knots(x: Sequence[float], y: Sequence[float], smooth: bool = False, logits: 
     """
     xs, ys = np.array(x, dtype=np.float64), np.array(y, dtype=np.float64)
     require(len(xs) == len(ys) > 1 and (np.diff(xs) > 0).all(), "knots need increasing x, and one y for each")
+    require(logits or 0 <= xs[0] < xs[-1] <= 1, "the knots' x must lie from 0 to 1, unless `logits` is true")
     through: Callable[[Array], Array] = maps.Linear(xs, ys)
     if smooth:
         from scipy.interpolate import PchipInterpolator

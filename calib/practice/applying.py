@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from calib.atomic import require_distinct
 from calib.errors import require
 from calib.files import Batch, Data, Table, open_table, write_with_column
 from calib.files.cells import numbers
@@ -64,13 +64,6 @@ def apply(
     require(not table.has(column), f"{table.name} already has a column {column!r}; name the new one with --column")
     write_with_column(table, column, stream.over(list(range(len(table.columns)))), output, like=stream.place)
     return Applied(stream.rows, stream.skipped, stream.unusable.findings())
-
-
-def require_distinct(output: str | os.PathLike[str] | None, *inputs: object) -> None:
-    """Refuse an output that is one of the input files, under any name."""
-    for source in inputs:
-        if output and isinstance(source, str | os.PathLike) and Path(source).exists() and Path(output).exists():
-            require(not Path(output).samefile(source), f"{output} is an input; choose another name to write to")
 
 
 class _Stream:

@@ -6,13 +6,28 @@ import numpy as np
 
 from calib.numerics import Array
 from calib.report.parts import Figure, HeatMap
-from calib.simulation import Results
+from calib.simulation import Estimate, Results
+
+
+def charged_errors(results: Results, design: str, n: int, methods: Sequence[str]) -> Array:
+    """CE by method and replicate. Failing must not pay, so a failure costs the worst CE of its replicate.
+
+    The raw scores are among those. NaN remains for a replicate, or a method, that has no result at all.
+    """
+    errors = np.array([results.values(design, n, method) for method in methods])
+    done = ~np.isnan(errors)
+    worst = np.fmax.reduce(errors, axis=0)
+    if "raw" in results.experiment.methods:
+        worst = np.maximum(worst, results.values(design, n, "raw"))
+    return np.where(done | ~done.any(axis=1, keepdims=True), errors, worst)
 
 
 def mean_errors(results: Results, methods: Sequence[str]) -> Array:
-    """Mean CE, with shape (designs, sizes, methods). NaN where every replicate failed."""
+    """Mean charged CE, with shape (designs, sizes, methods). NaN where every replicate failed."""
     designs, sizes = results.experiment.designs, results.experiment.sizes
-    return np.array([[[results.estimate(d, n, method).mean for method in methods] for n in sizes] for d in designs])
+    return np.array(
+        [[[Estimate.of(row).mean for row in charged_errors(results, d, n, methods)] for n in sizes] for d in designs]
+    )
 
 
 def regret(errors: Array) -> Array:

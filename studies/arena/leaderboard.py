@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from calib.numerics import Array
-from calib.report.regret import mean_errors, regret
+from calib.report.regret import charged_errors, mean_errors, regret
 from calib.simulation import Results, generator
 
 _RESAMPLES = 1000
@@ -91,8 +91,7 @@ def _resampled_errors(results: Results, methods: Sequence[str]) -> Array:
     errors = np.full((_RESAMPLES, len(experiment.designs), len(experiment.sizes), len(methods)), np.nan)
     for d, design in enumerate(experiment.designs):
         for s, n in enumerate(experiment.sizes):
-            for m, method in enumerate(methods):
-                values = results.values(design, n, method)
+            for m, values in enumerate(charged_errors(results, design, n, methods)):
                 totals, done = (
                     np.vecdot(counts, np.add.reduceat(part, starts))
                     for part in (np.nan_to_num(values), np.isfinite(values) * 1.0)

@@ -143,6 +143,8 @@ def _finding(table: Results, design: str, n: int, ranked: list[str]) -> str:
         share, error = removed(table, design, n, method), table.estimate(design, n, method)
         if np.isnan(error.mean):
             return f"{method} fails in every replicate"
+        if share is not None and Estimate.of(share).mean < 0:
+            return f"{method} adds {Estimate.of(-100 * share):.1f}% to the error"
         if share is None:
             return f"{method} adds a CE of {error:.4f}"
         return f"{method} removes {Estimate.of(100 * share):.1f}% of the error"

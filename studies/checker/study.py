@@ -12,7 +12,7 @@ from calib.checking.plan import DESIGNS, SENSITIVITY, SIZES
 from calib.gates import FALSE_ALARMS, Ledger, always, margin, rate_at_least, rate_at_most
 from calib.numerics import Array
 from calib.report import Figure, HeatMap, Section, Table
-from calib.simulation import Cell, Draws, Estimate, Experiment, FitAndScore, Results, summary_row
+from calib.simulation import Cell, Draws, Estimate, Experiment, FitAndScore, Results, generator, summary_row
 from studies.checker import variants
 from studies.checker.rivals import ECE_THRESHOLD, HeldOut
 from studies.checker.variants import BUGS, HARMLESS, Thinned, Variant
@@ -25,7 +25,8 @@ _SLOPE, _SMALL = {"slope": DESIGNS["slope"]}, min(SIZES)
 # CE falls as n^(-1/2) for a right parametric model and as n^(-1/3) for isotonic, which sets the rows to drop.
 _RATES = {variants.temperature: 2, variants.platt: 2, variants.isotonic: 3}
 _RISES = (0.2, 0.1)
-_ERROR = FALSE_ALARMS / (len(_RATES) * len(_RISES) + 2)
+_ERROR = FALSE_ALARMS / (len(_RATES) * len(_RISES) + 3)
+_RESAMPLES = 50
 
 
 @dataclass(kw_only=True)
@@ -63,7 +64,7 @@ class CheckerStudy(Study):
         rows, rates = self._changes(results, ledger, derived)
         promises = [
             *_power(results, trials, ledger, derived),
-            _false_alarms(results["random"], trials, ledger, derived),
+            *_false_alarms(results["random"], trials, ledger, derived),
         ]
         columns = ["calib check", f"ECE >= {ECE_THRESHOLD}", "Brier test"]
         bugs, harmless = rates[: len(BUGS)].mean(axis=0), rates[len(BUGS) :].mean(axis=0)
@@ -79,7 +80,7 @@ class CheckerStudy(Study):
         heat = HeatMap("Share of trials with an alarm", list(_CHANGES), columns, rates, 0, 1, digits=2)
         sections = [
             Section("Planted changes", [Table("changes", caption, rows), Figure("alarms", "Alarm rates.", [heat])]),
-            Section("The promised rates", [Table("promises", f"Over {trials} trials each.", promises)]),
+            Section("The promised rates", [Table("promises", "Trials with an alarm.", promises)]),
         ]
         design = Ademp(
             "Measure how often the baseline comparison catches a regression, and how often it cries wolf.",
@@ -159,19 +160,37 @@ def _power(
     return rows
 
 
-def _false_alarms(results: Results, trials: int, ledger: Ledger, derived: list[dict[str, Any]]) -> dict[str, str]:
-    """Independent batches of one cell stand in for a run's cells: the worst case for Bonferroni's correction."""
-    first, second = (results.values("slope", 100, name) for name in results.experiment.methods)
-    alarms = _alarms(first, second, trials * _CELLS).reshape(trials, _CELLS).max(axis=1)
-    differences = (second - first).reshape(trials * _CELLS, -1)
-    naive = np.array([np.nanmean(row) > margin(row, 0.05) for row in differences]).reshape(trials, _CELLS).max(axis=1)
-    cell = Cell("slope", 100, "own_randomness")
-    ledger.gate("false_alarms", cell, rate_at_most(alarms, ALARM_RATE, _ERROR))
-    ledger.control("false_alarms", cell._replace(method="uncorrected"), rate_at_most(naive * 1.0, ALARM_RATE, _ERROR))
-    derived.append(summary_row(cell, "alarm", alarms))
-    return {
-        "case": "unchanged, but fitting a random half of the rows",
-        "replicates": str(differences.shape[1]),
-        "promise": f"at most {ALARM_RATE:.0%}",
-        "alarms": f"{alarms.sum():.0f} of {trials}",
-    }
+def _false_alarms(results: Results, trials: int, ledger: Ledger, derived: list[dict[str, Any]]) -> list[dict[str, str]]:
+    """Independent batches of one cell stand in for a run's cells: the worst case for Bonferroni's correction.
+
+    Those trials are too few to tell 1% from 5%. So more are resampled from their pairs, each in a random order.
+    """
+    pairs = np.array([results.values("slope", 100, name) for name in results.experiment.methods])
+    count = pairs.shape[1]
+    rows: list[dict[str, str]] = []
+    rng = generator(results.experiment.seed, 0, stream=7)
+    picks = ((rng.random(count) * 2 * count).astype(np.intp) for _ in range(_RESAMPLES))
+    resampled = (np.array([pairs.take(pick), pairs[::-1].take(pick)]) for pick in picks)
+    for name, batches in {"own_randomness": [pairs], "resampled": resampled}.items():
+        alarms, naive = np.concatenate([_chance_alarms(batch, trials) for batch in batches], axis=1)
+        cell = Cell("slope", 100, name)
+        ledger.gate("false_alarms", cell, rate_at_most(alarms, ALARM_RATE, _ERROR))
+        ledger.control("false_alarms", cell._replace(method="uncorrected"), rate_at_most(naive, ALARM_RATE, _ERROR))
+        derived.append(summary_row(cell, "alarm", alarms))
+        rows.append(
+            {
+                "case": "the same, resampled" if rows else "unchanged, but fitting a random half of the rows",
+                "replicates": str(count // (trials * _CELLS)),
+                "promise": f"at most {ALARM_RATE:.0%}",
+                "alarms": f"{alarms.sum():.0f} of {len(alarms):,}",
+            }
+        )
+    return rows
+
+
+def _chance_alarms(pairs: Array, trials: int) -> Array:
+    """Whether each trial alarms in any cell: by the comparison, and by the control, a t test at 5% in each."""
+    first, second = pairs
+    naive = [np.nanmean(row) > margin(row, 0.05) for row in (second - first).reshape(trials * _CELLS, -1)]
+    both = np.array([_alarms(first, second, trials * _CELLS), naive])
+    return np.asarray(both.reshape(2, trials, _CELLS).max(axis=2))

@@ -8,7 +8,7 @@ from scipy import stats
 from calib import InputError, PlattScaling
 from calib.checking import baseline
 from calib.checking.baseline import Baseline
-from calib.checking.comparison import CONFIDENCE, compare, replicates_for
+from calib.checking.comparison import CONFIDENCE, comes_back, compare, replicates_for
 from calib.checking.plan import TARGET
 from calib.simulation import NumberedDraws, run
 
@@ -54,6 +54,16 @@ def test_a_few_blow_ups_alarm_though_no_t_test_could():
     assert stats.ttest_rel(after, before).pvalue > 0.05
     assert compare(before, after, 14).verdict == "worse"
     assert compare(after, before, 14).verdict == "better"
+
+
+def test_blow_ups_show_through_a_calibrators_own_noise_if_they_come_back():
+    rng = np.random.default_rng(0)
+    before, after, again = rng.gamma(4, 0.003, 330) + rng.normal(0, 0.001, (3, 330))
+    blown = 0.26 * (np.arange(330) < 4)
+    assert compare(before, after, 14).verdict == "unchanged"
+    assert compare(before, after + blown, 14).verdict == "worse"
+    assert comes_back(before, after + blown, again + blown)
+    assert not comes_back(before, after + blown, again + blown[::-1])
 
 
 def test_a_format_1_baseline_replays_on_its_own_designs_and_saves_again_unchanged(tmp_path):

@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 
@@ -30,6 +31,8 @@ PLATT = """
         ("platt --sensitivity 10", "0.1 is 10% worse"),
         ("platt --replicates 1", "at least 2"),
         ("platt --seed -1", "seed"),
+        ("mine.py", "as in mine.py:Name"),
+        ("platt --save-baseline b.json --report b.json", "another output"),
         ("platt --jobs 0", "jobs"),
         ("platt --arg penalty=-1", "penalty must be"),
         ("platt --convention fit=3", "fit must be"),
@@ -146,3 +149,13 @@ def test_the_parametriser_gives_one_named_test_per_check(here, shell):
     assert "FAILED test_mine.py::test_loud[inputs_unchanged]" in out
     assert "XFAIL test_mine.py::test_loud[quiet]" in out
     assert f"1 failed, {len(CHECKS) - 3} passed, 1 xfailed" in out
+
+
+@pytest.mark.parametrize("option", ["--report", "--markdown", "--save-baseline"])
+@pytest.mark.parametrize("target", ["kept.py:fit", "kept:fit"])
+def test_no_output_overwrites_the_calibrator(tmp_path, option, target, here, monkeypatch):
+    monkeypatch.setattr(sys, "path", [str(tmp_path), *sys.path])
+    monkeypatch.delitem(sys.modules, "kept", raising=False)
+    (tmp_path / "kept.py").write_text("def fit(scores, outcomes): ...")
+    assert main(["check", target, option, "kept.py"]) == 2
+    assert (tmp_path / "kept.py").read_text().startswith("def fit")

@@ -37,6 +37,19 @@ def test_regret_its_error_and_ties_match_the_closed_form_and_the_paired_t_interv
     assert table["patchy"].worst.mcse == pytest.approx(stats.sem(patchy - ratio * steady) / np.mean(steady), rel=0.1)
 
 
+def test_failing_on_the_hardest_samples_does_not_improve_a_rank():
+    class GivesUp(KnownErrors):
+        def evaluate(self, method, design, data):
+            if data[0] > method:
+                raise RuntimeError("no convergence")
+            return [0.5 + data[0]]
+
+    methods = {"lazy": 0.5, "steady": 1.0}
+    results = run(Experiment(GivesUp(), {"a": 0}, [10], methods, 40), jobs=1)
+    assert results.estimate("a", 10, "lazy").mean < 0.9 * results.estimate("a", 10, "steady").mean
+    assert [standing.overall.value for standing in standings(results, list(methods))] == [1, 1]
+
+
 def test_designs_set_apart_have_their_own_worst_cell_and_still_count_in_the_mean():
     methods = {"patchy": (1, [3, 8]), "steady": (1, [2, 2])}
     results = run(Experiment(KnownErrors(), {"a": 0, "b": 1}, [10], methods, 5), jobs=1)
