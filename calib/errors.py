@@ -19,6 +19,10 @@ class FlippedScoresWarning(UserWarning):
     """Higher scores go with fewer events."""
 
 
+class UnlikeScoresWarning(UserWarning):
+    """A map is applied to scores far from those that it was fitted to."""
+
+
 def unknown(what: str, name: object, choices: Iterable[str]) -> InputError:
     """The error for a name that is not among the choices."""
     return InputError(f"unknown {what} {name!r}; choose from {', '.join(choices)}")

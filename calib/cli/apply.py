@@ -3,6 +3,7 @@
 import argparse
 
 from calib.cli.scores import add_file, file_of
+from calib.cli.status import warnings_as_lines
 from calib.practice.applying import apply
 
 
@@ -15,14 +16,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    applied = apply(
-        arguments.map,
-        file_of(arguments),
-        arguments.output,
-        score=arguments.score,
-        column=arguments.column,
-        skip_unusable=arguments.skip_unusable,
-    )
+    with warnings_as_lines():
+        applied = apply(
+            arguments.map,
+            file_of(arguments),
+            arguments.output,
+            score=arguments.score,
+            column=arguments.column,
+            skip_unusable=arguments.skip_unusable,
+        )
     if applied.skipped:
         print(f"Left {applied.skipped:,} of the new cells empty: {'; '.join(applied.findings)}.")
     print(f"Wrote {applied.rows:,} rows to {arguments.output}")

@@ -1,12 +1,10 @@
 """`calib fit`."""
 
 import argparse
-import sys
-import warnings
 
 from calib.atomic import require_distinct
 from calib.cli.scores import add_labelled_file, labelled_file_of
-from calib.errors import FlippedScoresWarning
+from calib.cli.status import warnings_as_lines
 from calib.practice.fitting import fit, methods
 
 
@@ -22,8 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     require_distinct(arguments.output, arguments.file)
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", FlippedScoresWarning)
+    with warnings_as_lines():
         fitted = fit(
             **labelled_file_of(arguments),
             method=arguments.method,
@@ -31,8 +28,6 @@ def run(arguments: argparse.Namespace) -> int:
             weights=arguments.weight,
         )
     fitted.save(arguments.output)
-    for warning in caught:
-        print(f"warning: {warning.message}", file=sys.stderr)
-    print(f"Fitted {fitted.method} on {fitted.rows:,} rows with {fitted.events:,} events (scale: {fitted.scale}).")
+    print(f"Fitted {fitted.method} on {fitted.rows:,} rows (events: {fitted.events:,}; scale: {fitted.scale}).")
     print(*fitted.notes, f"Wrote {arguments.output}", sep="\n")
     return 0

@@ -1,8 +1,10 @@
 """Exit status, the same for every command: 0 all holds, 1 something failed its check, 2 bad input."""
 
+import contextlib
 import os
 import sys
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
 
 from calib.errors import InputError
 
@@ -25,3 +27,13 @@ def exit_status(command: Callable[[], int]) -> int:
         print("interrupted", file=sys.stderr)
         return 130
     return 2
+
+
+@contextlib.contextmanager
+def warnings_as_lines() -> Iterator[None]:
+    """Print each warning as one line on standard error."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        yield
+    for warning in caught:
+        print(f"warning: {warning.message}", file=sys.stderr)

@@ -10,7 +10,7 @@ from calib.errors import InputError, require
 from calib.files.table import folded
 from calib.numerics import Array
 
-MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "nat", "?", "-", "."})
+MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "nat", "\\n", "?", "-", "."})
 MOST_LABELS = 200_000
 _DECIMAL = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 

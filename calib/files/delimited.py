@@ -23,18 +23,14 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from calib.errors import InputError, require
+from calib.files.cells import holds_any
+from calib.files.quotes import mended, swallowing_row
 from calib.files.table import HEADER_WITHIN, Batch, Layout, Table, folded, header_rank
 from calib.numerics import Array
 
 _HEAD_BYTES = 2**18
 _BLOCK_BYTES = _LONGEST_ROW = 2**22
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949"]
-_CLOSED_QUOTES = r"""(?:
-    [^"]++
-  | (?<=[^SEPARATOR]) "                                    # within a cell, as in 5" pipe
-  | " (?:[^"\r\n]++|"")*+ "                                # closed on its own line
-  | " (?:[^"]++|"")*+ " (?= [ ]* (?:[SEPARATOR]|\Z))       # closed on a later line, at the end of a cell
-)*+"""
 
 
 class Delimited(Table):
@@ -63,6 +59,8 @@ class Delimited(Table):
             self.columns = next(reader) or [""]
         except csv.Error as error:
             raise InputError(f"cannot read the header of {self.name}: {error}") from None
+        spaced = len(self.columns) == 1 and not delimiter and header_rank(self.columns[0].split(), names)[0] > 1
+        require(not spaced, f'the cells of {self.name} seem to be separated by spaces; if so, use --delimiter " "')
         self._top = b"".join(stored[: start + reader.line_num])  # any title, and the header, as stored
         require(len(self._top) < _HEAD_BYTES, f"the header of {self.name} must end within its first 256 KB")
         self._first_row = start + 2
@@ -89,24 +87,29 @@ class Delimited(Table):
             stream.read(len(self._top))
             while block := self._whole_rows(stream, row):
                 cells = self._parsed(block, row)
+                self._require_no_swallowed_rows(block, cells, row)
                 yield Batch(np.arange(row, row + len(cells[0])), [cells[i] for i in columns], _empty_rows(cells))
                 row += len(cells[0])
 
     def _whole_rows(self, stream: TextIO, row: int) -> str:
         """The next block, which ends outside any quote. A stray quote would turn the rows after it into one cell."""
-        closed = re.compile(_CLOSED_QUOTES.replace("SEPARATOR", re.escape(self.delimiter) + r"\r\n"), re.VERBOSE)
-        block, checked = "", 0
-        while more := stream.read(_BLOCK_BYTES // 64 if block else _BLOCK_BYTES):
+        block = rest = ""
+        while more := stream.read(_BLOCK_BYTES // 64 if rest else _BLOCK_BYTES):
             end = stream.readline(_LONGEST_ROW)
             require(len(end) < _LONGEST_ROW, f"{self.name} has a row of over 4 MB")
-            block += more + end
-            checked = match.end() if '"' in block and (match := closed.match(block, checked)) else len(block)
-            if not 0 < len(block) - checked < _LONGEST_ROW:
+            closed, rest = mended(rest + more + end, self.delimiter)
+            block += closed
+            if not 0 < len(rest) < _LONGEST_ROW:
                 break
-        if checked < len(block):
-            before = csv.reader(io.StringIO(block[:checked] + "x", newline=""), delimiter=self.delimiter)
+        if rest:
+            before = csv.reader(io.StringIO(block + "x", newline=""), delimiter=self.delimiter)
             raise self._open_quote(row + sum(1 for _ in before) - 1)
         return block
+
+    def _require_no_swallowed_rows(self, block: str, cells: list[pa.Array], row: int) -> None:
+        spanning = '"' in block and any(holds_any(column, "\r\n") for column in cells)
+        if spanning and (at := swallowing_row(block, self.delimiter, len(cells))) is not None:
+            raise InputError(f"row {row + at:,} of {self.name} opens a quote that takes in the next rows; remove it")
 
     def _open_quote(self, row: int) -> InputError:
         return InputError(f"row {row:,} of {self.name} opens a quote that is not properly closed")
@@ -156,7 +159,7 @@ class Delimited(Table):
             raise self._open_quote(row)
         raise InputError(
             f"row {row:,} of {self.name} has {len(cells)} cells, but the header has {width}; "
-            f"put quotes around cells that hold {self.delimiter!r}, or name another --delimiter"
+            f"name every column, put quotes around cells that hold {self.delimiter!r}, or name another --delimiter"
         )
 
 

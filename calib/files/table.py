@@ -16,7 +16,7 @@ from calib.numerics import Array
 
 BATCH_ROWS = 2**18
 HEADER_WITHIN = 100  # rows
-_NUMERIC = re.compile(r"[-+.,\d\s%e]*\d[-+.,\d\s%e]*")
+NUMERIC = re.compile(r"[-+.,\d\s%e]*\d[-+.,\d\s%e]*")
 
 
 class Batch(NamedTuple):
@@ -124,4 +124,4 @@ def header_rank(cells: Sequence[str], names: Sequence[str]) -> tuple[int, int]:
     """How well a row would serve as the header: the names it holds, then its cells if none is a number."""
     filled = [folded(cell) for cell in cells if cell.strip()]
     held = sum(folded(name) in filled for name in names)
-    return held, 0 if any(map(_NUMERIC.fullmatch, filled)) else len(filled)
+    return held, 0 if any(map(NUMERIC.fullmatch, filled)) else len(filled)

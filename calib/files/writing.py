@@ -59,24 +59,31 @@ def _text_blocks(table: Table, name: str, extended: Extended, suffix: str, like:
         top += (delimiter.join(names) + newline).encode(layout.encoding)
     except UnicodeEncodeError:
         raise InputError(f"{table.name} is in {layout.encoding}, which cannot spell {name!r}") from None
-    blocks: Iterator[bytes] = map(joined, _lines(extended, delimiter, newline, like))
+    blocks: Iterator[bytes] = map(joined, _lines(table, extended, delimiter, newline, like))
     if table.layout:
         blocks = (block.decode().encode("latin-1") for block in blocks)
     blocks = itertools.chain([top], blocks)
     return codecs.iterencode(codecs.iterdecode(blocks, "utf-8-sig"), "utf-16") if layout.utf16 else blocks
 
 
-def _lines(extended: Extended, delimiter: str, newline: str, like: int) -> Iterator[pa.Array]:
+def _lines(table: Table, extended: Extended, delimiter: str, newline: str, like: int) -> Iterator[pa.Array]:
     comma = False
     for batch, values in extended:
         if not len(values):
             continue
-        cells = [as_text(column) for column in batch.cells]
+        cells = [_written(column, name) for column, name in zip(batch.cells, table.columns, strict=True)]
         comma = comma or pc.any(pc.match_substring(cells[like], ",")).as_py()
         added = as_text(pa.array(values, from_pandas=True))
         cells.append(pc.replace_substring(added, ".", ",") if comma else added)
         lines = pc.binary_join_element_wise(*(_quoted(column, delimiter) for column in cells), delimiter)
         yield pc.binary_join_element_wise(pc.if_else(batch.empty, "", lines), "", newline)
+
+
+def _written(cells: pa.Array, column: str) -> pa.Array:
+    try:
+        return as_text(cells)
+    except InputError as error:
+        raise InputError(f"in the column {column!r}, {error}; name a .parquet output") from None
 
 
 def _quoted(cells: pa.Array, delimiter: str) -> pa.Array:

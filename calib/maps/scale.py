@@ -38,6 +38,8 @@ class Scale(Stored, tag="scale"):
         low, high = least(scores), greatest(scores)
         # Probabilities that were rounded just out of range are refused below, and not mistaken for margins.
         if kind == "margin" or (kind == "auto" and max(-low, high - 1) > _ROUNDING * min(high - low, 1)):
+            if kind == "auto" and _has_a_code(scores):
+                PROBABILITY.check(scores)
             size = max(-low, high) or 1.0  # divided out first, so that squares cannot overflow
             centre = float(np.average(scores / size, weights=weights))
             spread = float(np.sqrt(np.average((scores / size - centre) ** 2, weights=weights)))
@@ -72,6 +74,12 @@ class Scale(Stored, tag="scale"):
     def probabilities(self, scores: Array) -> Array:
         """The scores as numbers in [0, 1]."""
         return scores if self.kind == "probability" else expit(self.logits(scores))
+
+
+def _has_a_code(scores: Array) -> bool:
+    """Whether all that lies outside [0, 1] is one value, such as -999 for "no forecast", beside many that do not."""
+    outside = (scores < 0) | (scores > 1)
+    return bool(least(codes := scores[outside]) == greatest(codes) and len(np.unique(scores[~outside])) >= 10)
 
 
 PROBABILITY = Scale()

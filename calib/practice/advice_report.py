@@ -13,7 +13,8 @@ from calib.simulation import Estimate
 
 def report(advice: Advice) -> Report:
     ranked = sorted(advice.choice.errors, key=lambda name: advice.choice.errors[name].mean())
-    verdict = "Next: nothing to fit." if advice.method == "raw" else f"Next: calib fit --method {advice.method}"
+    fit = f"run calib fit with the same file, columns and options, and --method {advice.method}"
+    verdict = f"Next: {'nothing to fit' if advice.method == 'raw' else fit}."
     sections = [
         Section("On your rows", _on_your_rows(advice, ranked)),
         Section("With more rows", _more(advice, ranked)),
@@ -74,7 +75,7 @@ def _more(advice: Advice, ranked: list[str]) -> list[Block]:
         {
             "target error": f"{need.target:g}",
             "rows in all": f"{roughly(need.rows)} ± {roughly(need.mcse)}",
-            "depending on the truth": f"{roughly(need.low)} to {roughly(need.high)}",
+            "depending on the truth": " to ".join(advice.span(need)),
             "basis": "extrapolated" if need.extrapolated else "simulated",
         }
         for factor in (2, 1, 0.5)

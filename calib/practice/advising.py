@@ -15,7 +15,7 @@ from calib.files import Data
 from calib.practice.choosing import Choice, choose
 from calib.practice.learning import Learning, Needed, designs_of, roughly
 from calib.practice.presenting import Presentable
-from calib.practice.rows import read_rows
+from calib.practice.rows import FEW_EVENTS, read_rows
 from calib.sample import Sample
 from calib.simulation import Estimate
 
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from calib.report import Report
 
 FORMAT = 1
-_FEW_EVENTS = 10
 _STUDY_TRUTHS = 10
 
 
@@ -76,15 +75,33 @@ class Advice(Presentable):
             words = [f"Use {self.method}. The error that remains will be {error}{now}."]
         if self.error <= self.target:
             words.append(f"That meets the target of {self.target:g}.")
-        elif (needed := self.rows_needed()) and needed.rows > len(self.sample):
-            words.append(
-                f"An error of {self.target:g} takes about {roughly(needed.rows)} rows in all with {needed.method} "
-                f"({roughly(needed.low)} to {roughly(needed.high)}, depending on the truth"
-                f"{'; extrapolated' * needed.extrapolated}). You have {len(self.sample):,}."
-            )
-        elif needed:
-            words.append(f"The target of {self.target:g} is about what {len(self.sample):,} rows give.")
+        elif needed := self.rows_needed():
+            words.append(self._more_rows(needed))
         return " ".join(words)
+
+    def _more_rows(self, needed: Needed) -> str:
+        """The rows are for a typical truth, whose error is below the mean over all truths, so it is stated too."""
+        n = len(self.sample)
+        now = dict(zip(self.learning.sizes, self.learning.typical(needed.method), strict=True)).get(n)
+        method = needed.method + ", which gains most from more rows," * (needed.method != self.method)
+        start = f"gets {now.mean:.2g} from {n:,} rows, and " if now and now.mean > 0 else ""
+        if needed.rows <= n:
+            goal = f"needs no more rows than you have for {self.target:g}; on others, up to {self.span(needed)[1]}"
+        else:
+            goal = (
+                f"needs about {roughly(needed.rows)} rows in all for {self.target:g} "
+                f"(on other truths, {' to '.join(self.span(needed))}{'; extrapolated' * needed.extrapolated})"
+            )
+        return f"On a typical truth, {method} {start}{goal}."
+
+    def span(self, needed: Needed) -> tuple[str, str]:
+        """The range of rows in words. Far beyond the sizes simulated, a figure would mean nothing."""
+        least, most = min(self.learning.sizes) / 4, max(self.learning.sizes) * 16
+        low, high = (
+            f"under {roughly(least)}" if rows < least else f"over {roughly(most)}" if rows > most else roughly(rows)
+            for rows in (needed.low, needed.high)
+        )
+        return low, high
 
     def facts(self) -> dict[str, Any]:
         needed, summary = self.rows_needed(), self.learning.results.summary()
@@ -155,7 +172,7 @@ def advise(
     choice = choose(sample, np.random.default_rng(seed))
     if sample.looks_flipped():
         notes.append("Higher scores have fewer events: the score or the label looks flipped. Settle that first.")
-    if (rarer := round(len(sample) * min(sample.rate, 1 - sample.rate))) < _FEW_EVENTS:
+    if (rarer := round(len(sample) * min(sample.rate, 1 - sample.rate))) < FEW_EVENTS:
         notes.append(f"The rarer outcome has only {rarer} of the rows, so this advice rests mostly on its prior.")
     learning = Learning.after(sample, choice, seed, jobs)
     target = target or float(f"{choice.errors[choice.method].mean() / 2:.1g}") or 0.001

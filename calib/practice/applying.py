@@ -1,19 +1,22 @@
 """Add calibrated probabilities to a file or a data frame."""
 
 import os
+import warnings
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from calib.atomic import require_distinct
-from calib.errors import require
+from calib.errors import UnlikeScoresWarning, require
 from calib.files import Batch, Data, Table, open_table, write_with_column
 from calib.files.cells import numbers
 from calib.numerics import Array
 from calib.practice.fitted import FittedMap
 from calib.practice.scales import usable_scores
 from calib.practice.unusable import Unusable
+
+_ENOUGH_TO_COMPARE = 100
 
 
 class Applied(NamedTuple):
@@ -49,11 +52,14 @@ def apply(
         require(is_file, "`output` needs a file to copy; for a data frame, assign the result to a column")
         require_distinct(output, data, fitted)
     if not isinstance(fitted, FittedMap):
+        require(isinstance(fitted, str | os.PathLike), "pass what calib.fit returned, or the path of a saved map")
         fitted = FittedMap.load(fitted)
     if not (is_file or hasattr(data, "columns") or isinstance(data, dict)):
         data, score = {"scores": data}, "scores"
     score = score or fitted.column
-    require(score, "the map was fitted on unnamed scores; name their column with --score")
+    require(
+        score, "the map was fitted on unnamed scores; name their column with " + ("--score" if is_file else "score=")
+    )
     assert score is not None
     table = open_table(data, [score])
     stream = _Stream(fitted, table, table.find(score), skip_unusable)
@@ -70,6 +76,7 @@ class _Stream:
     def __init__(self, fitted: FittedMap, table: Table, place: int, skip_unusable: bool) -> None:
         self.fitted, self.table, self.place, self.skip_unusable = fitted, table, place, skip_unusable
         self.unusable, self.rows, self.skipped = Unusable(table), 0, 0
+        self._like_the_fit = False
 
     def over(self, columns: list[int]) -> Iterator[tuple[Batch, Array]]:
         table, scale = self.table, self.fitted.scale
@@ -84,8 +91,14 @@ class _Stream:
             else:
                 values = np.full(len(scores), np.nan)
                 values[usable] = self.fitted.evaluate(scores[usable])
+            self._like_the_fit = self._like_the_fit or self.fitted.overlaps(
+                scores if count == len(scores) else scores[usable]
+            )
             self.rows += rows
             self.skipped += rows - count
             yield batch, values
         if not self.skip_unusable:
             self.unusable.refuse("keep such rows with no calibrated value")
+        if self.rows - self.skipped >= _ENOUGH_TO_COMPARE and not self._like_the_fit:
+            message = f"all of {name!r} lies beyond most scores of the fit, whose scale was {scale}; is it the same?"
+            warnings.warn(message, UnlikeScoresWarning, stacklevel=4)

@@ -51,6 +51,11 @@ class FittedMap:
         require(not len(p) or 0 <= least(p) <= greatest(p) <= 1, "the map gives values that are not probabilities")
         return p if self.odds_factor == 1 else p * self.odds_factor / (p * self.odds_factor + (1 - p))
 
+    def overlaps(self, scores: Array) -> bool:
+        """Whether the range of these checked scores reaches that of the middle four fifths of the fit's."""
+        tenth = len(self.probes) // 10
+        return bool(len(scores) and least(scores) <= self.probes[-1 - tenth] and greatest(scores) >= self.probes[tenth])
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "format": FORMAT,

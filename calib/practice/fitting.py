@@ -1,6 +1,7 @@
 """Fit a calibrator to a user's rows."""
 
 import copy
+import math
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,8 @@ from calib.calibrators.controls import Raw
 from calib.errors import require, unknown
 from calib.files import Data
 from calib.practice.fitted import FittedMap
-from calib.practice.rows import read_rows
+from calib.practice.rows import FEW_EVENTS, read_rows
+from calib.sample import Sample
 
 
 def methods() -> dict[str, type[Calibrator]]:
@@ -49,10 +51,27 @@ def fit(
     events = int(rows.outcomes.sum())
     fitted = FittedMap(calibrator.map_, name, rows.column, rows.scale, len(rows.scores), events, probes)
     fitted.notes = rows.notes
+    if (rarer := min(events, fitted.rows - events)) < FEW_EVENTS:
+        fitted.notes.append(f"The rarer outcome has only {rarer} of the rows, so the map is a rough guess.")
     if base_rate is not None:
-        rate = float(np.average(rows.outcomes, weights=rows.weights))
-        fitted.odds_factor = base_rate / (1 - base_rate) * (1 - rate) / rate
+        fitted.odds_factor = _odds(base_rate) / _odds(_matched_rate(fitted, rows.sample()))
     return fitted
+
+
+def _matched_rate(fitted: FittedMap, sample: Sample) -> float:
+    """The rows' share of events. A base rate replaces it, so the map must predict it on average."""
+    rate, mean = sample.rate, sample.mean(fitted.evaluate(sample.scores))
+    spread = rate * (1 - rate)
+    require(
+        abs(mean - rate) <= 0.2 * spread + 3 * math.sqrt(spread / sample.size),
+        f"{fitted.method} predicts {mean:.3g} on average where these rows have {rate:.3g}, so a base rate would be "
+        "applied wrongly; use a method that can shift the scores, such as auto or platt",
+    )
+    return rate
+
+
+def _odds(p: float) -> float:
+    return p / (1 - p)
 
 
 def _calibrator(method: str | Calibrator) -> tuple[str, Calibrator]:

@@ -6,16 +6,18 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from calib.errors import InputError, require, unknown
+from calib.errors import require, unknown
 from calib.files import Data, Table, open_table
-from calib.files.cells import MISSING, labels, meaning, numbers
-from calib.files.table import folded, shown
-from calib.inputs import NEGATIVE_LABELS, POSITIVE_LABELS
+from calib.files.cells import labels, numbers
+from calib.files.table import folded
 from calib.maps import Scale
 from calib.numerics import Array
+from calib.practice.outcomes import Labels, agreement, coded, matching
 from calib.practice.scales import SCALES, settle, usable_scores
 from calib.practice.unusable import Unusable
 from calib.sample import Sample
+
+FEW_EVENTS = 10  # of the rarer outcome, below which a result gets a caution
 
 
 @dataclass(eq=False)
@@ -68,7 +70,7 @@ def read_rows(
             label = other.strip("'\"")
     places = {role: table.find(name) for role, name in names.items()}
     require(places["scores"] != places["outcomes"], "the score and the outcome are the same column")
-    rows = _Reader(table, places).read(scale, label, skip_unusable)
+    rows = _Reader(table, places, data is not None).read(scale, label, skip_unusable)
     pa.default_memory_pool().release_unused()  # Arrow would hold on to the room that the text took
     if data is None:
         name = getattr(scores, "name", None)
@@ -77,8 +79,8 @@ def read_rows(
 
 
 class _Reader:
-    def __init__(self, table: Table, places: dict[str, int]) -> None:
-        self.table, self.unusable = table, Unusable(table)
+    def __init__(self, table: Table, places: dict[str, int], named: bool) -> None:
+        self.table, self.unusable, self.named = table, Unusable(table), named
         self.names = {role: table.columns[place].strip() for role, place in places.items()}
         parts: dict[str, list[pa.Array]] = {role: [] for role in places}
         row_numbers = []
@@ -92,11 +94,11 @@ class _Reader:
 
     def read(self, scale: str, label: str | None, skip_unusable: bool) -> Rows:
         column, scores = self.names["scores"], self._numbers("scores", scale == "percent")
-        settled = settle(scores, column) if scale == "auto" else scale
+        settled = settle(scores, column, self.unusable.option("scale")) if scale == "auto" else scale
         no_empty = np.zeros(len(scores), dtype=bool)
         keep = usable_scores(scores, settled, column, self.rows, self.cells["scores"], self.unusable, no_empty)
         off_scale = (np.isfinite(scores) & ~keep).any()
-        outcomes = self._comparison(label) if label is not None or "other" in self.cells else self._outcomes()
+        outcomes, remarks = self._outcomes(scores, label)
         keep &= outcomes >= 0
         weights = self._numbers("weights") if "weights" in self.cells else None
         if weights is not None:
@@ -108,6 +110,7 @@ class _Reader:
             self.unusable.refuse("leave such rows out", hint)
         skipped = int(np.count_nonzero(~keep))
         notes = [f"Left out {skipped:,} of {len(keep):,} rows: {'; '.join(findings)}."] if skipped else []
+        notes += remarks
         if settled != scale and settled == "margin":
             notes.append(f"Most scores lie outside 0 to 1, so {column!r} is read as margins.")
         kept = keep if skipped else slice(None)
@@ -128,40 +131,17 @@ class _Reader:
         self.unusable.note(self.names[role], why, bad, self.rows, self.cells[role])
         return bad
 
-    def _outcomes(self) -> Array:
-        """1, 0, or -1 for a cell that is neither."""
-        texts, codes = self._labels("outcomes")
-        words = [meaning(text) for text in texts]
-        negative = NEGATIVE_LABELS - ({"-1"} if "0" in words else set())  # beside 0, -1 is a code for "unknown"
-        values = np.array([1 if w in POSITIVE_LABELS else 0 if w in negative else -1 for w in words], np.int8)
-        present = [text for text, word in zip(texts, words, strict=True) if word not in MISSING]
-        if not {0, 1} <= set(values.tolist()) and np.count_nonzero(values >= 0) < len(present):
-            column, listed = self.names["outcomes"], ", ".join(map(shown, sorted(present)[:6]))
-            raise InputError(
-                f"{column!r} holds {listed}{', ...' if len(present) > 6 else ''}: which is the positive outcome? "
-                f'Name it, as in the outcome "{column} == {shown(max(present[:6]))}"'
-            )
-        outcomes: Array = values[codes]
-        self._note("outcomes", "missing or neither of the two outcomes", outcomes < 0)
-        return outcomes
-
-    def _comparison(self, label: str | None) -> Array:
-        """Whether the outcome equals the label, or the other column; -1 where either is missing."""
-        index: dict[str, int] = {}
-        sides, missing = [], np.zeros(len(self.rows), dtype=bool)
-        absent = MISSING - {"none", meaning(label or "none")}  # "none" is often a class
-        for role in ("outcomes",) if label is not None else ("outcomes", "other"):
-            texts, codes = self._labels(role)
-            words = [meaning(text) for text in texts]
-            sides.append(np.array([index.setdefault(word, len(index)) for word in words])[codes])
-            missing |= self._note(role, "missing", np.array([word in absent for word in words])[codes])
-        if label is not None and meaning(label) not in index:
-            raise InputError(
-                f"{label!r} is neither a column of {self.table.name} nor a value of {self.names['outcomes']!r}, "
-                f"which holds {', '.join(map(shown, list(index)[:10]))}"
-            )
-        equal = sides[0] == (sides[1] if label is None else index[meaning(label)])
-        return np.where(missing, -1, equal)
+    def _outcomes(self, scores: Array, label: str | None) -> tuple[Array, list[str]]:
+        sides = {
+            role: Labels(self.names[role], *self._labels(role)) for role in ("outcomes", "other") if role in self.cells
+        }
+        if label is None and "other" not in sides:
+            outcomes = coded(sides["outcomes"], scores, self.named)
+            self._note("outcomes", "missing or neither of the two outcomes", outcomes < 0)
+            return outcomes, []
+        missing = [self._note(role, "missing", side.missing(label)) for role, side in sides.items()]
+        equal, remarks = (agreement(*sides.values()), []) if label is None else matching(sides["outcomes"], label)
+        return np.where(np.any(missing, axis=0), -1, equal), remarks
 
     def _groups(self) -> tuple[list[str], Array]:
         """Spellings that differ in case, outer spaces or a final stop are one group, named as it first appears."""

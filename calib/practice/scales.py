@@ -10,7 +10,7 @@ from calib.practice.unusable import Unusable
 SCALES = ("auto", "probability", "percent", "logit", "margin")
 
 
-def settle(scores: Array, column: str) -> str:
+def settle(scores: Array, column: str, option: str = "--scale") -> str:
     """Margins if most distinct scores lie outside [0, 1]; otherwise probabilities, and the rest are codes.
 
     >>> settle(np.array([-2.0, 0.5, 3e3]), "s"), settle(np.array([-1, -1, -1, 0.2, 0.5]), "s")
@@ -24,7 +24,7 @@ def settle(scores: Array, column: str) -> str:
     require(
         distinct[-1] > 100 or distinct[1] < 0 or distinct[0] == -distinct[-1],
         f"{column!r} runs from {distinct[0]:g} to {distinct[-1]:g}, so it could hold percentages; "
-        "say what it is with --scale percent, logit or margin",
+        f"say with {option} whether it is percent, logit or margin",
     )
     return "margin"
 

@@ -37,7 +37,7 @@ class Unusable:
         return [
             f"{shown(column)!r} has {kind.count:,} {'value' if kind.count == 1 else 'values'} {why}, "
             f"{'' if kind.count == 1 else 'the first '}at {self._table.unit} {kind.row:,}: "
-            f"{repr(shown(kind.value)) if kind.value.strip() else 'empty'}"
+            + (f"'{shown(kind.value)}'" if kind.value.strip() else "empty")
             for (column, why), kind in self._kinds.items()
         ]
 

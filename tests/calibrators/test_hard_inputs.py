@@ -140,3 +140,10 @@ def test_isotonic_keeps_neighbouring_floats_apart(tally):
         0.1,
         0.9,
     ]
+
+
+def test_a_code_among_probabilities_does_not_turn_them_into_margins():
+    scores, outcomes = np.append(np.linspace(0.1, 0.9, 20), -999), np.arange(21) % 3 == 0
+    with pytest.raises(InputError, match=r"-999\.0 at position 20"):
+        PlattScaling().fit(scores, outcomes)
+    assert PlattScaling(scale="margin").fit(scores, outcomes).scale_.kind == "margin"

@@ -35,6 +35,7 @@ SAVED = {
     "short and long rows": b"score,outcome,note\n0.25,0\n0.5,1,x\n0.125,1,,\n",
     "cp1252": "name,score,outcome,x\nZoë €,0.25,0\nJosé,0.5,1,\nMüller,0.125,1,\n".encode("cp1252"),
     "space before a quote": b'note, score, outcome\n "a, b", 0.25, 0\nc, 0.5, 1\nd, 0.125, 1\n',
+    "prose on two lines": b'score,outcome,note\n0.25,0,"Dear all\nred, green, blue"\n0.5,1,x\n0.125,1,x\n',
     "line break in a cell": b'score,outcome,note\n0.25,0,"a\nb"\n0.5,1,5" pipe\n0.125,1,"c\nd"\n',
 }
 
@@ -116,6 +117,11 @@ def test_a_workbook_is_read_from_the_sheet_that_has_the_columns(tmp_path):
         ('note,score,outcome\n"open,0.25,0\nx,0.5,1\n', "row 2 .* opens a quote"),
         ('score,outcome,note\n0.25,0,"one\n0.5,1,x\n0.1,1,"two\n', "row 2 .* opens a quote"),
         ("score,outcome\n0.2,1\n0.3,2\n", 'which is the positive outcome.*"outcome == 2"'),
+        ('score,outcome,note\n0.25,0,"Big\n0.5,1,x\n0.1,1,TV 32"\n', "row 2 .* takes in the next rows"),
+        ('a,score,outcome,b\nx,0.3,1,y\n"Big,0.25,0,x\nx,0.5,1,TV 32"\n', "row 3 .* takes in the next rows"),
+        ("score,outcome\n0,0.2\n1,0.7\n1,0.6\n", "look swapped"),
+        ("score,outcome\n0.2,0\n0.7,-1\n", '"outcome == -1"'),
+        ("score outcome\n0.2 0\n", "separated by spaces"),
         ("score,outcome\n20,1\n30,0\n", "could hold percentages"),
         (bytes(range(256)) * 4, "in.csv"),
     ],
@@ -176,3 +182,26 @@ def test_uneven_rows_keep_their_place_across_blocks(tmp_path, monkeypatch):
     assert read(tmp_path, "".join(["score,outcome,note\n", *lines])).scores.tolist() == scores.tolist()
     with pytest.raises(InputError, match="at row 302"):
         read(tmp_path, "".join(["score,outcome,note\n", *lines[:300], "x,1\n", *lines[300:]]))
+
+
+def test_columns_that_spell_the_two_outcomes_differently_are_compared_by_meaning(tmp_path):
+    rows = read(tmp_path, "score,a,b\n0.2,1,True\n0.3,0,True\n0.4,0,False\n", outcome="a == b")
+    assert rows.outcomes.tolist() == [1, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("score,a,b\n0.2,cat,1\n0.3,dog,2\n", "share no label"),
+        ("score,a,b\n0.2,b,b\n0.3,c,b\n", "both a column and a value"),
+        ("score,a\n0.2,b\n0.3,c\n0.4,\\N\n", "1 value missing, at row 4"),
+    ],
+)
+def test_a_comparison_that_could_mislead_is_refused(tmp_path, content, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, content, outcome="a == b")
+
+
+def test_several_labels_that_count_as_non_events_are_listed(tmp_path):
+    rows = read(tmp_path, "score,a,won\n0.2,won,x\n0.3,lost,x\n0.4,drawn,x\n", outcome="a == 'won'")
+    assert (rows.outcomes.tolist(), rows.notes) == ([1, 0, 0], ["Counted as non-events: lost, drawn."])

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 import calib
 from calib import InputError
 from calib.designs import PUBLISHED
-from calib.errors import FlippedScoresWarning
+from calib.errors import FlippedScoresWarning, UnlikeScoresWarning
 from calib.practice import FittedMap
 from calib.practice.fitting import methods
 
@@ -156,3 +156,21 @@ def test_a_failure_leaves_every_file_as_it_was(tmp_path, content, output, messag
 def test_skipping_keeps_the_row_and_a_header_alone_is_copied(tmp_path):
     assert applied(tmp_path, b"id,p\n1,NA\n2,1", skip_unusable=True) == b"id,p,calibrated\n1,NA,\n2,1,0.75\n"
     assert applied(tmp_path, b"id,p") == b"id,p,calibrated\n"
+
+
+def test_a_cell_that_starts_with_a_quoted_phrase_keeps_its_marks(tmp_path):
+    written = applied(tmp_path, b'note,p\n"Hi, you" he said,0\n"a,""b""",1\n').decode()
+    assert [row[0] for row in csv.reader(io.StringIO(written))] == ["note", '"Hi, you" he said', 'a,"b"']
+
+
+def test_a_base_rate_is_refused_where_the_map_does_not_match_the_rows():
+    scores, outcomes = np.repeat([0.02, 0.06], 400), np.r_[np.arange(400) < 120, np.arange(400) < 280]
+    with pytest.raises(InputError, match="applied wrongly"):
+        calib.fit(scores, outcomes, method="raw", base_rate=0.04)
+    assert calib.fit(scores, outcomes, method="platt", base_rate=0.04).odds_factor == pytest.approx(0.04 / 0.96)
+
+
+def test_probabilities_given_to_a_map_of_percentages_get_a_warning():
+    fitted = calib.fit(100 * SAMPLE.scores, SAMPLE.outcomes, method="platt", scale="percent")
+    with pytest.warns(UnlikeScoresWarning, match="scale was percent"):
+        calib.apply(fitted, SAMPLE.scores)
