@@ -213,15 +213,13 @@ def _cautions(sample: Sample) -> list[str]:
 def _by_group(sample: Sample, names: list[str], codes: Array, seed: int) -> list[dict[str, Any]]:
     order = np.argsort(codes.astype(np.int16), kind="stable")
     parts = np.split(order, np.bincount(codes, minlength=len(names)).cumsum()[:-1])
-    members = {
-        name: part for name, part in sorted(zip(names, parts, strict=True), key=lambda pair: pair[0]) if len(part)
-    }
-    found = []
-    for own_seed, (name, part) in enumerate(members.items(), seed + 1):
-        group = sample[part]
-        verdict, p_value, _ = verdicts.judge(group, own_seed, len(members))
-        found.append({"group": name, "verdict": verdict, "p_value": p_value, "n": len(group), **_observed(group)})
-    return found
+    members = {name: sample[part] for name, part in zip(names, parts, strict=True) if len(part)}
+    members = dict(sorted(members.items(), key=lambda pair: pair[0]))
+    judgements = verdicts.judge_groups(list(members.values()), seed)
+    return [
+        {"group": name, "verdict": verdict, "p_value": p_value, "n": len(group), **_observed(group)}
+        for (name, group), (verdict, p_value, _) in zip(members.items(), judgements, strict=True)
+    ]
 
 
 def _group_words(groups: list[dict[str, Any]]) -> list[str]:

@@ -5,6 +5,7 @@ import pyarrow as pa
 
 from calib.errors import require
 from calib.numerics import Array
+from calib.numerics.extremes import greatest, least
 from calib.practice.unusable import Unusable
 
 SCALES = ("auto", "probability", "percent", "logit", "margin")
@@ -16,7 +17,10 @@ def settle(scores: Array, column: str, option: str = "--scale") -> str:
     >>> settle(np.array([-2.0, 0.5, 3e3]), "s"), settle(np.array([-1, -1, -1, 0.2, 0.5]), "s")
     ('margin', 'probability')
     """
-    distinct = np.unique(scores[:: 1 + len(scores) // 100_000])
+    some = scores[:: 1 + len(scores) // 100_000]
+    if 0 <= least(some) <= greatest(some) <= 1:
+        return "probability"
+    distinct = np.unique(some)
     distinct = distinct[np.isfinite(distinct)]
     outside = (distinct < 0) | (distinct > 1)
     if outside.sum() < 2 or outside.mean() <= 0.5:

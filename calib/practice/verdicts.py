@@ -1,6 +1,7 @@
 """Whether scores are calibrated, and how to say so."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -47,6 +48,11 @@ def judge(sample: Sample, seed: int = 0, comparisons: int = 1) -> Judgement:
     p_value, detectable = min(p_value * comparisons, 1.0), _detectable(sample, LEVEL / comparisons)
     verdict = MISCALIBRATED if p_value < LEVEL else TOO_FEW if detectable > _BLIND_BEYOND else NO_SIGN
     return Judgement(verdict, p_value, detectable)
+
+
+def judge_groups(groups: Sequence[Sample], seed: int) -> list[Judgement]:
+    """The groups share one 5%. Each is simulated from a seed of its own, so that their errors do not line up."""
+    return [judge(group, own, len(groups)) for own, group in enumerate(groups, seed + 1)]
 
 
 def _share_as_small(null: Array, p_value: float) -> float:

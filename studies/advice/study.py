@@ -12,7 +12,7 @@ from calib.practice.choosing import candidates
 from calib.practice.verdicts import LEVEL
 from calib.report import Dots, Figure, Section, Table
 from calib.simulation import Cell, Draws, Estimate, Experiment, Procedure, Results, summary_row
-from studies.advice.trials import ADVICE, MORE, FalseAlarm, Interval, Method, Population, RowsNeeded
+from studies.advice.trials import ADVICE, GROUPS, MORE, FalseAlarm, Interval, Method, Population, RowsNeeded
 from studies.study import Ademp, Conclusion, Settings, Study
 
 COVERAGE = (0.85, 0.95)
@@ -181,7 +181,8 @@ class _Findings:
                 rate = Estimate.of(values) if control else self._headline("alarms", cell, values)
                 claim = rate_at_most(values, LEVEL, FALSE_ALARMS / (2 * len(cells)))
                 (self.ledger.control if control else self.ledger.gate)("false_alarms", cell, claim)
-                row[{"verdict": "overall", "groups": "any of 5 groups"}.get(method, "ECE over 0.02")] = f"{rate:.3f}"
+                column = {"verdict": "overall", "groups": f"any of {GROUPS} groups"}.get(method, "ECE over 0.02")
+                row[column] = f"{rate:.3f}"
             rows.append(row)
         caption = "How often perfectly calibrated scores are called miscalibrated. The nominal rate is 0.05."
         return Section("False alarms of diagnose", [Table("alarms", caption, rows)])

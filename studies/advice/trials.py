@@ -12,12 +12,13 @@ from calib import Design, exact_error, random_design
 from calib.measures import binned_ece, if_calibrated
 from calib.practice.choosing import Choice, candidates, choose
 from calib.practice.learning import Learning
-from calib.practice.verdicts import MISCALIBRATED, judge
+from calib.practice.verdicts import MISCALIBRATED, judge, judge_groups
 from calib.sample import Sample
 from calib.simulation import Experiment, FitAndScore, Procedure, generator, run
 
 ADVICE = "advice"
 MORE = 5  # the target is the error that this many times the user's rows truly give: about half of theirs
+GROUPS = 20
 _OWN_STREAM = 7
 
 
@@ -131,7 +132,7 @@ class RowsNeeded(Trial):
 
 @dataclass(frozen=True, kw_only=True)
 class FalseAlarm(Trial):
-    """Whether perfectly calibrated scores are called miscalibrated: as a whole, or in any of five "groups".
+    """Whether perfectly calibrated scores are called miscalibrated: as a whole, or in any of the "groups".
 
     The control, "threshold", says so whenever the ten-bin ECE is over 0.02.
     """
@@ -146,6 +147,8 @@ class FalseAlarm(Trial):
         sample = if_calibrated(data.sample, rng)
         if method == "threshold":
             return [binned_ece(sample) > 0.02]
-        group = (5 * rng.random(len(sample)) ** 2).astype(int)  # of uneven sizes
-        parts = [sample[group == g] for g in np.unique(group)] if method == "groups" else [sample]
-        return [any(judge(part, data.seed, len(parts)).verdict == MISCALIBRATED for part in parts)]
+        if method != "groups":
+            return [judge(sample, data.seed).verdict == MISCALIBRATED]
+        group = (GROUPS * rng.random(len(sample)) ** 2).astype(int)  # of uneven sizes
+        judgements = judge_groups([sample[group == g] for g in np.unique(group)], data.seed)
+        return [any(one.verdict == MISCALIBRATED for one in judgements)]
