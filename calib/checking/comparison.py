@@ -98,7 +98,7 @@ def _paired_spread(rise: float) -> float:
 
 
 def _detectable(relative_mcse: float, cells: int) -> float:
-    rise = 1.0
-    for _ in range(100):
-        rise = min(_NEGLIGIBLE_SHARE + _z(cells) * relative_mcse * _paired_spread(rise), 10.0)
+    rise, last, reach = 1.0, 0.0, _z(cells) * relative_mcse
+    while abs(rise - last) > 1e-7:  # the step increases with the rise, so it converges from one side
+        rise, last = min(_NEGLIGIBLE_SHARE + reach * _paired_spread(rise), 10.0), rise
     return rise

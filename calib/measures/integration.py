@@ -10,6 +10,7 @@ from calib.calibrators import Calibrator
 from calib.designs import Design, Rule
 from calib.maps import Map, Opaque, Shuffled
 from calib.numerics import Array, panels
+from calib.numerics.extremes import greatest
 
 # Bounds on roughness x width per panel. For a smooth map the rule's error is about the square of that.
 _SMOOTH_TOLERANCE = 1e-7
@@ -82,7 +83,7 @@ def _refine(resolved: Resolved, tolerance: float) -> Resolved:
         if resolved.map.pieces == "unknown":
             rough += panels.mismatch(resolved.values) / 10  # such a jump is within 2% of the edge
         coarse = rough * (edges[1:] - edges[:-1]) > tolerance
-        if not coarse.any() or len(edges) > _MOST_PANELS:
+        if not greatest(coarse) or len(edges) > _MOST_PANELS:
             break
         resolved = resolved.on(panels.split(edges, coarse, 8))
     return resolved

@@ -2,11 +2,12 @@
 
 from calib.calibrators.base import Order
 from calib.measures.integration import Resolved
+from calib.numerics.extremes import greatest, least
 
 
 def in_range(fit: Resolved) -> bool:
     """Finite and in [0, 1] at every node."""
-    return bool(fit.values.min() >= 0 and fit.values.max() <= 1)
+    return least(fit.values) >= 0 and greatest(fit.values) <= 1
 
 
 def ordered(fit: Resolved, order: Order) -> bool:
@@ -15,10 +16,10 @@ def ordered(fit: Resolved, order: Order) -> bool:
         return True
     values, scores = fit.values, fit.rule.scores
     rises = values[1:] - values[:-1]
-    least = rises.min()
-    if least < -1e-12:
+    smallest = least(rises)
+    if smallest < -1e-12:
         return False
-    if least > 0 or order == "increasing":
+    if smallest > 0 or order == "increasing":
         return True
     visible = (scores[1:] - scores[:-1] > 1e-6) & (values[1:] > 1e-300) & (values[:-1] < 1 - 1e-6)
     return bool((rises[visible] > 0).all())

@@ -28,6 +28,17 @@ _UNCORRECTED = float(-ndtri(LEVEL / 2))
 _ONLY_PUBLISHED = "binds only on the published designs"
 
 
+@dataclass(frozen=True)
+class OrderedDraws(Draws):
+    """Rows in order of score, so that the test sorts nothing: ordered uniforms are scaled sums of exponentials."""
+
+    def uniforms(self, n: int, seed: int, replicate: int) -> Array:
+        u = super().uniforms(n + 1, seed, replicate)
+        sums = np.log(1 - u[0]).cumsum()
+        u[0] = sums / sums[-1]
+        return u[:, :n]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Detect(Procedure):
     """Run the max-abs-Z test on the true map or on the raw scores. The method is "truth" or "raw"."""

@@ -54,7 +54,7 @@ class CEStudy(Study):
             fresh: Draws = NumberedDraws(first=7000)
             perfect = binning.experiment(NumberedDraws(first=999), 1, 0)
         else:
-            procedure, fresh = FitAndScore(scores=scores), Draws(stream=1)
+            procedure, fresh = FitAndScore(scores=scores), detector.OrderedDraws(stream=1)
             perfect = binning.experiment(Draws(stream=3), 50, settings.seed)
         methods = {**RAW, **settings.calibrators, **CONTROLS}
         table = Experiment(procedure, settings.designs, settings.sizes, methods, settings.replicates, settings.seed)

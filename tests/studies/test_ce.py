@@ -1,10 +1,13 @@
 import dataclasses
 
+import numpy as np
 import pytest
 from hydra import compose, initialize_config_dir
 from omegaconf import OmegaConf
+from scipy import stats
 
 from calib.simulation import Local, Runner
+from studies.ce.detector import OrderedDraws
 from studies.config import CONFIGS, settings_of, study_of
 
 METHODS = ["raw", "streaming_isotonic", "nearly_isotonic", "isotonic", "platt", "temperature"]
@@ -75,3 +78,11 @@ def test_a_control_is_skipped_where_the_design_lets_it_pass():
     _, ledger = conclude("distortion=rebalanced", "calibrator=platt", "replicates=5", "study.bind=true")
     reduction = {verdict.method: verdict.verdict for verdict in ledger.controls if verdict.gate == "reduction"}
     assert reduction == {"constant": "skipped", "shuffling": "skipped", "raw": "fail"}
+
+
+def test_ordered_draws_are_a_sorted_uniform_sample():
+    u = np.array([OrderedDraws().uniforms(5, 0, replicate) for replicate in range(2000)])
+    assert (np.diff(u[:, 0]) > 0).all()
+    for rank in range(5):
+        assert stats.kstest(u[:, 0, rank], stats.beta(rank + 1, 5 - rank).cdf).pvalue > 1e-4
+    assert stats.kstest(u[:, 1].ravel(), "uniform").pvalue > 1e-4
