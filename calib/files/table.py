@@ -16,7 +16,7 @@ from calib.numerics import Array
 
 BATCH_ROWS = 2**18
 HEADER_WITHIN = 100  # rows
-NUMERIC = re.compile(r"[-+.,\d\s%e]*\d[-+.,\d\s%e]*")
+NUMERIC = re.compile(r"[-+.,\s%e]*+\d[-+.,\d\s%e]*+")
 
 
 class Batch(NamedTuple):

@@ -57,9 +57,7 @@ def apply(
     if not (is_file or hasattr(data, "columns") or isinstance(data, dict)):
         data, score = {"scores": data}, "scores"
     score = score or fitted.column
-    require(
-        score, "the map was fitted on unnamed scores; name their column with " + ("--score" if is_file else "score=")
-    )
+    require(score, f"the map was fitted on unnamed scores; name their column with {'--score' if is_file else 'score='}")
     assert score is not None
     table = open_table(data, [score])
     stream = _Stream(fitted, table, table.find(score), skip_unusable)
@@ -85,17 +83,14 @@ class _Stream:
             cells = table.decoded(batch.cells[columns.index(self.place)])
             scores = numbers(cells, table.decimal_comma, scale == "percent")
             usable = usable_scores(scores, scale, name, batch.rows, cells, self.unusable, batch.empty)
-            count, rows = int(np.count_nonzero(usable)), len(scores) - int(np.count_nonzero(batch.empty))
-            if count == len(scores):
-                values = self.fitted.evaluate(scores)
-            else:
+            known = scores if usable.all() else scores[usable]
+            values = calibrated = self.fitted.evaluate(known)
+            if len(known) < len(scores):
                 values = np.full(len(scores), np.nan)
-                values[usable] = self.fitted.evaluate(scores[usable])
-            self._like_the_fit = self._like_the_fit or self.fitted.overlaps(
-                scores if count == len(scores) else scores[usable]
-            )
-            self.rows += rows
-            self.skipped += rows - count
+                values[usable] = calibrated
+            rows = len(scores) - int(np.count_nonzero(batch.empty))
+            self.rows, self.skipped = self.rows + rows, self.skipped + rows - len(known)
+            self._like_the_fit = self._like_the_fit or self.fitted.overlaps(known)
             yield batch, values
         if not self.skip_unusable:
             self.unusable.refuse("keep such rows with no calibrated value")
