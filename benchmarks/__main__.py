@@ -2,8 +2,10 @@
 
 import argparse
 import importlib
+import multiprocessing
 import os
 import platform
+from concurrent.futures import ProcessPoolExecutor
 
 import pandas as pd
 
@@ -26,7 +28,11 @@ def main() -> None:
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     tables = []
     for part in options.parts or PARTS:
-        table = pd.DataFrame(importlib.import_module(f"benchmarks.{part}").rows(options.quick))
+        # A process for each part: a command's peak memory starts from that of the process that forks it.
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            table = pd.DataFrame(
+                pool.submit(importlib.import_module(f"benchmarks.{part}").rows, options.quick).result()
+            )
         table["ratio"] = table["ratio"].astype(float)
         tables.append(table.assign(part=part))
         print(f"\n## {part}\n\n{table.astype(object).fillna('').to_markdown(index=False, floatfmt='.3g')}")
