@@ -4,7 +4,7 @@ import sys
 
 LAYERS = [
     {"errors"},
-    {"numerics", "atomic", "loading"},
+    {"numerics", "atomic", "loading", "strict_json"},
     {"maps", "inputs"},
     {"sample"},
     {"designs", "calibrators"},

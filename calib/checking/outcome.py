@@ -11,6 +11,7 @@ from calib.gates import Ledger
 from calib.report import Block, Command, Report, Section, Table, gates_section, markdown
 from calib.report.errors import curves_figure, error_figure, estimates_table
 from calib.simulation import Convention, Results
+from calib.strict_json import strict
 
 FORMAT = 1
 
@@ -66,7 +67,7 @@ class CheckResult:
             return [] if summary is None else list(summary[summary["measure"] == "ce"].to_dict("records"))
 
         cells = [{"design": design, "n": n} | change._asdict() for (design, n), change in self.changes.items()]
-        data: dict[str, Any] = _json_safe(
+        data: dict[str, Any] = strict(
             {
                 "format_version": FORMAT,
                 "target": self.target,
@@ -147,12 +148,3 @@ def _describe(change: Change) -> dict[str, str]:
         "interval": f"{change.low:+z.5f} to {change.high:+z.5f}",
         "could catch": "" if math.isnan(change.detectable) else f"{change.detectable:.0%}",
     }
-
-
-def _json_safe(value: Any) -> Any:
-    """JSON has no NaN or infinity."""
-    if isinstance(value, dict):
-        return {key: _json_safe(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_json_safe(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value

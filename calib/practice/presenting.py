@@ -1,11 +1,10 @@
 """What a diagnosis and advice have in common: text, JSON and a page."""
 
-import math
 import os
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
+from calib.strict_json import strict
 
 if TYPE_CHECKING:
     from calib.report import Report
@@ -20,7 +19,7 @@ class Presentable(ABC):
 
     def to_dict(self) -> dict[str, Any]:
         """Strict JSON data: a figure that is undefined or infinite is None."""
-        return dict(_strict(self.facts()))
+        return dict(strict(self.facts()))
 
     def write_report(self, path: str | os.PathLike[str]) -> None:
         """Write one HTML page that needs no network."""
@@ -35,12 +34,3 @@ class Presentable(ABC):
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.report().finding}>"
-
-
-def _strict(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _strict(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_strict(item) for item in value]
-    value = value.item() if isinstance(value, np.generic) else value
-    return None if isinstance(value, float) and not math.isfinite(value) else value
