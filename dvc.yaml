@@ -81,9 +81,10 @@ stages:
   checker:
     cmd: python -m studies.run study=checker output=results/checker
     deps: [
-      studies/checker, calib/checking, calib/numerics, calib/maps, calib/inputs.py, calib/sample.py,
-      calib/loading.py, calib/designs, calib/calibrators, calib/measures, calib/simulation, calib/gates,
-      calib/report, studies/run.py, studies/config.py, studies/job.py, studies/study.py, studies/artifacts.py]
+      studies/checker, calib/checking, calib/strict_json.py, calib/numerics, calib/maps, calib/inputs.py,
+      calib/sample.py, calib/loading.py, calib/designs, calib/calibrators, calib/measures, calib/simulation,
+      calib/gates, calib/report, studies/run.py, studies/config.py, studies/job.py, studies/study.py,
+      studies/artifacts.py]
     params:
       - configs/config.yaml: [defaults, n, replicates, seed]
       - configs/study/checker.yaml:
@@ -189,10 +190,10 @@ stages:
   advice:
     cmd: python -m studies.run study=advice output=results/advice
     deps: [
-      studies/advice, calib/practice, calib/files, configs/distortion, calib/numerics, calib/maps, calib/inputs.py,
-      calib/sample.py, calib/loading.py, calib/designs, calib/calibrators, calib/measures, calib/simulation,
-      calib/gates, calib/report, studies/run.py, studies/config.py, studies/job.py, studies/study.py,
-      studies/artifacts.py]
+      studies/advice, calib/practice, calib/files, calib/strict_json.py, configs/distortion, calib/numerics,
+      calib/maps, calib/inputs.py, calib/sample.py, calib/loading.py, calib/designs, calib/calibrators,
+      calib/measures, calib/simulation, calib/gates, calib/report, studies/run.py, studies/config.py, studies/job.py,
+      studies/study.py, studies/artifacts.py]
     params:
       - configs/config.yaml: [defaults, n, replicates, seed]
       - configs/study/advice.yaml:

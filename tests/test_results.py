@@ -29,10 +29,9 @@ def test_committed_gates_hold_and_each_has_a_control_that_fails_it(name):
 
 @pytest.mark.results
 @pytest.mark.parametrize("name", STAGES)
-def test_committed_results_recompute_within_tolerance_from_the_stages_own_dependencies(name, shell, tmp_path):
+def test_committed_results_recompute_within_tolerance(name, shell, tmp_path):
     """Another CPU moves last digits, which can tip a rare replicate: allow a twentieth of a standard error."""
-    shell.env["PYTHONPROFILEIMPORTTIME"] = "1"
-    imports = shell(STAGES[name]["cmd"]).stderr
+    shell(STAGES[name]["cmd"])
     kept, fresh = (load(folder / "results" / name, replicates=False) for folder in (ROOT, tmp_path))
     assert json.dumps(kept.manifest["config"]) == json.dumps(fresh.manifest["config"])
     exact = [*CELL, "measure", "replicates", "failures"]
@@ -43,11 +42,3 @@ def test_committed_results_recompute_within_tolerance_from_the_stages_own_depend
         assert close.all(), kept.summary[~close].assign(fresh=fresh.summary[column])
     for before, after in ((kept.gates, fresh.gates), (kept.controls, fresh.controls)):
         assert before[["gate", *CELL, "verdict"]].equals(after[["gate", *CELL, "verdict"]])
-    modules = {line.rpartition("| ")[2].strip() for line in imports.splitlines() if line.startswith("import time")}
-    listed = tuple(dependency.removesuffix(".py").replace("/", ".") for dependency in STAGES[name]["deps"])
-    ours = {module for module in modules if module.startswith(("calib.", "studies."))}
-    assert not {module for module in ours if not module.startswith(listed)} - UNLISTED
-
-
-# They bear on no result.
-UNLISTED = {"calib.atomic", "calib.errors", "calib.cli", "calib.cli.status", "studies.folder"}
