@@ -10,7 +10,8 @@ from calib.errors import InputError, require
 from calib.files.table import folded
 from calib.numerics import Array
 
-MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "nat", "\\n", "?", "-", "."})
+_SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!")
+MISSING = frozenset({"", "na", "n/a", "nan", "null", "none", "<na>", "nat", "\\n", "?", "-", ".", *_SPREADSHEET_ERRORS})
 MOST_LABELS = 200_000
 _DECIMAL = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 

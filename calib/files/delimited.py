@@ -157,9 +157,10 @@ class Delimited(Table):
                     return (cells + [""] * width)[:width]
         if not cells:
             raise self._open_quote(row)
+        unnamed = " (in R, write with row.names=FALSE)" * ((row, len(cells)) == (self._first_row, width + 1))
         raise InputError(
-            f"row {row:,} of {self.name} has {len(cells)} cells, but the header has {width}; "
-            f"name every column, put quotes around cells that hold {self.delimiter!r}, or name another --delimiter"
+            f"row {row:,} of {self.name} has {len(cells)} cells, but the header has {width}; name every column"
+            f"{unnamed}, put quotes around cells that hold {self.delimiter!r}, or name another --delimiter"
         )
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook, CellError
 
 from calib.errors import InputError, require, unknown
 from calib.files.table import HEADER_WITHIN, Batch, Table, header_rank
@@ -38,7 +38,7 @@ class Workbook(Table):
         rivals = [other for other in ranks if 0 < best[0] == max(ranks[other])[0]]
         require(len(rivals) < 2, f"the sheets {', '.join(rivals)} of {path} hold these columns; choose with --sheet")
         start = ranks[title].index(best)
-        header, *self._rows = sheets[title].to_python(skip_empty_area=False)[start:]
+        header, *self._rows = sheets[title].to_python(skip_empty_area=False, preserve_errors=True)[start:]
         self.name = f"{path} (sheet {title})"
         self.columns = [_text(cell) for cell in header]
         self._first_row = start + 2
@@ -50,6 +50,8 @@ class Workbook(Table):
 
 
 def _text(cell: object) -> str:
+    if isinstance(cell, CellError):
+        return cell.value
     if isinstance(cell, bool):
         return str(cell).upper()
     if isinstance(cell, float):

@@ -112,6 +112,7 @@ def test_a_workbook_is_read_from_the_sheet_that_has_the_columns(tmp_path):
         (PLAIN + "-1,0\n", "1 value outside 0 to 1, at row 5: '-1'"),
         (PLAIN + "NA,0\n", "at row 5: 'NA'"),
         (PLAIN + "0.3,-1\n", "at row 5: '-1'"),
+        ('"score"\t"outcome"\n"1"\t0.25\t0\n', "row 2 .* row.names=FALSE"),
         (PLAIN + "0,3,1\n", "row 5 .* has 3 cells, but the header has 2"),
         ('score,outcome,note\n0.25,0,"open\n0.5,1,x\n', "row 2 .* opens a quote"),
         ('note,score,outcome\n"open,0.25,0\nx,0.5,1\n', "row 2 .* opens a quote"),
@@ -205,3 +206,10 @@ def test_a_comparison_that_could_mislead_is_refused(tmp_path, content, message):
 def test_several_labels_that_count_as_non_events_are_listed(tmp_path):
     rows = read(tmp_path, "score,a,won\n0.2,won,x\n0.3,lost,x\n0.4,drawn,x\n", outcome="a == 'won'")
     assert (rows.outcomes.tolist(), rows.notes) == ([1, 0, 0], ["Counted as non-events: lost, drawn."])
+
+
+@pytest.mark.parametrize("error", ["#N/A", "#DIV/0!", "#REF!"])
+def test_a_spreadsheet_error_is_no_label(tmp_path, error):
+    (tmp_path / "in.csv").write_text(f"score,status\n0.2,stayed\n0.7,left\n0.5,{error}\n")
+    with pytest.raises(InputError, match=f"at row 4: '{error}'"):
+        read_rows("score", "status == left", tmp_path / "in.csv")

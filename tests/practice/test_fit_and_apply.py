@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -174,3 +175,14 @@ def test_probabilities_given_to_a_map_of_percentages_get_a_warning():
     fitted = calib.fit(100 * SAMPLE.scores, SAMPLE.outcomes, method="platt", scale="percent")
     with pytest.warns(UnlikeScoresWarning, match="scale was percent"):
         calib.apply(fitted, SAMPLE.scores)
+
+
+def test_a_workbooks_errors_are_copied_and_never_taken_for_an_empty_row(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["p", "note"], [0.5, "#DIV/0!"], ["#N/A", "#REF!"]):
+        book.active.append(row)
+    book.save(tmp_path / "in.xlsx")
+    with pytest.raises(InputError, match="at row 3: '#N/A'"):
+        calib.apply(HALF, tmp_path / "in.xlsx")
+    calib.apply(HALF, tmp_path / "in.xlsx", tmp_path / "out.csv", skip_unusable=True)
+    assert (tmp_path / "out.csv").read_text() == "p,note,calibrated\n0.5,#DIV/0!,0.5\n#N/A,#REF!,\n"
