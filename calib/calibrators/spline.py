@@ -24,7 +24,7 @@ class SplineCalibrator(Calibrator):
 
     It minimises the summed log loss plus penalty / 2 times the integral of f''^2. By default the marginal
     likelihood sets the penalty, so the fit stays near Platt's line until the data call for a bend.
-    Rows are first pooled in a few hundred narrow cells, each at its mean logit.
+    Beyond a few hundred distinct scores, rows are first pooled in narrow cells, each at its mean logit.
 
     >>> fitted = SplineCalibrator().fit([0.1, 0.5, 0.9] * 400, [1, 1, 1, 0, 1, 1, 0, 1, 0, 0, 0, 0] * 100)
     >>> fitted.predict([0.1, 0.5, 0.9]).round(2).tolist()
@@ -68,6 +68,8 @@ def _cells(rows: Pooled, knots: Array) -> Pooled:
     z, rates, weights = rows
     lows = (knots[:-1, None] + np.diff(knots)[:, None] * _CELLS).ravel()
     lows = np.sort(np.append(lows, knots[0] + (knots[-1] - knots[0]) * _EVEN_CELLS))
+    if len(z) <= len(lows):  # nothing to save, and pooling so few rows can make them look separable
+        return rows
     runs = run_edges(z.searchsorted(lows), len(z))
     totals = np.add.reduceat(weights, runs[:-1])
     return Pooled(run_means(z, weights, runs), run_means(rates, weights, runs), totals)

@@ -125,10 +125,11 @@ def test_spline_with_a_set_penalty_equals_direct_minimisation_over_scipy_splines
     assert_allclose(fitted.predict(q), expit(columns @ best.x), atol=tolerance)
 
 
-def test_spline_with_a_huge_penalty_is_platt(draw):
-    q, y = draw()
+@pytest.mark.parametrize(("n", "tolerance"), [(200, 1e-7), (2000, 1e-3)])  # few rows are not pooled
+def test_spline_with_a_huge_penalty_is_platt(draw, n, tolerance):
+    q, y = draw(n)
     expected = PlattScaling().fit(q, y).predict(GRID)
-    assert_allclose(SplineCalibrator(penalty=1e15).fit(q, y).predict(GRID), expected, atol=1e-3)
+    assert_allclose(SplineCalibrator(penalty=1e15).fit(q, y).predict(GRID), expected, atol=tolerance)
 
 
 @pytest.mark.parametrize("design", [PUBLISHED["slope"], Design(scores={"name": "uniform"}, curve={"name": "stairs"})])
