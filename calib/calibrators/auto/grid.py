@@ -8,6 +8,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from calib.numerics import Array, Indices, expit, logit, softplus
+from calib.numerics.chunks import in_chunks
+from calib.numerics.cuts import running_total
 from calib.numerics.pooling import isotonic_blocks, run_edges, run_means
 from calib.sample import Sample
 
@@ -30,20 +32,21 @@ class Grid:
     def of(sample: Sample) -> "Grid":
         scores, rates, weights = sample.pooled
         n = min(sample.size, _MOST_ROWS)
-        counts = np.maximum(weights / weights.sum() * n, 1e-100)
-        z = squash(sample.scale.logits(scores), _WIDEST)
+        counts = np.maximum(weights * (n / weights.sum()), 1e-100)
+        z = in_chunks(lambda part: squash(sample.scale.logits(part), _WIDEST), scores)
         low, high = _limits(scores, z) if sample.scale.kind == "probability" else (-np.inf, np.inf)
-        z = z.clip(low, high)
-        place = (2 * _to_unit(counts.cumsum() - counts / 2) + _to_unit(expit(z)) + _to_unit(np.arcsinh(z))) / 4
-        edges = _edges(z, place, counts * rates, counts, n)
-        totals, empty = np.add.reduceat(counts, edges[:-1]), np.zeros(len(_BEYOND))
-        means = run_means(z, counts, edges).clip(z[edges[:-1]], z[edges[1:] - 1])
+        place, events = _places(z.clip(low, high, out=z), counts), counts * rates
+        edges = _edges(z, place, events, counts, n)
+        totals, events, z_sums, place_sums = (
+            np.add.reduceat(values, edges[:-1]) for values in (counts, events, counts * z, counts * place)
+        )
+        means, empty = (z_sums / totals).clip(z[edges[:-1]], z[edges[1:] - 1]), np.zeros(len(_BEYOND))
         knots = np.concatenate([z[0] - _BEYOND[::-1], means, z[-1] + _BEYOND])
         return Grid(
             _unsquash(knots, _WIDEST),
             knots.clip(low, high),
-            np.concatenate([empty, run_means(place, counts, edges), empty + place[-1]]),
-            np.concatenate([empty, totals * run_means(rates, counts, edges).clip(0, 1), empty]),
+            np.concatenate([empty, place_sums / totals, empty + place[-1]]),
+            np.concatenate([empty, events.clip(0, totals), empty]),
             np.concatenate([empty, totals, empty]),
         )
 
@@ -107,7 +110,7 @@ def _edges(z: Array, place: Array, events: Array, counts: Array, n: float) -> In
 def _sharp_rises(events: Array, counts: Array, cuts: Indices) -> Indices:
     """Up to 30 cuts where three bins above exceed three below by 3.5 standard errors, and by most locally."""
     edges = np.concatenate([[0] * 3, cuts, [len(counts)] * 3])
-    sums = np.array([np.append(0, values.cumsum())[edges] for values in (events, counts)])
+    sums = np.array([running_total(values)[edges] for values in (events, counts)])
     (e0, n0), (e1, n1) = sums[:, 3:-3] - sums[:, :-6], sums[:, 6:] - sums[:, 3:-3]
     t = (e1 * n0 - e0 * n1) / np.sqrt(np.abs(n0 * n1 * (e0 + e1) * (n0 + n1 - e0 - e1)) / (n0 + n1 + 1) + 1)
     peaks = np.flatnonzero((t > 3.5) & (t >= np.append(t[1:], 0)) & (t > np.append(0, t[:-1])))
@@ -133,6 +136,11 @@ def _limits(scores: Array, z: Array) -> tuple[float, float]:
     return low, high
 
 
-def _to_unit(values: Array) -> Array:
-    """Increasing values, moved to run from 0 to 1."""
-    return np.asarray((values - values[0]) / max(values[-1] - values[0], 1e-9))
+def _places(z: Array, counts: Array) -> Array:
+    """Half rank, a quarter score and a quarter asinh of the logit, each moved to run from 0 to 1."""
+    place = np.zeros(len(z))
+    for share, axis in ((0.5, counts.cumsum() - counts / 2), (0.25, in_chunks(expit, z)), (0.25, np.arcsinh(z))):
+        axis -= axis[0]
+        axis *= share / max(axis[-1], 1e-9)
+        place += axis
+    return place

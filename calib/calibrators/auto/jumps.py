@@ -23,11 +23,12 @@ def fit_jumps(grid: Grid, trend: Array) -> Fits:
     ladder = _ladder(grid)
     bins, rungs = len(counts), len(ladder)
     rate = expected**2 / (bins * rungs)
-    p = ((1 - share) * ladder + share * trend[held, None, None]).clip(1e-12, 1 - 1e-12)  # bins, models, rungs
-    log_p, log_rest = np.log(p), np.log(1 - p)
-    log_likelihood = events * log_p + (counts - events) * log_rest
-    peaks = log_likelihood.max(axis=2, keepdims=True)
-    posterior, log_total = _sum_over_paths(np.exp(np.maximum(log_likelihood - peaks, -200)), rate)
+    p = (1 - share) * ladder + share * trend[held, None, None]  # bins, models, rungs
+    log_odds = logit(p.clip(1e-12, 1 - 1e-12, out=p))
+    fit = np.log(1 - p) * counts + log_odds * events
+    peaks = fit.max(axis=2, keepdims=True)
+    fit -= peaks
+    posterior, log_total = _sum_over_paths(np.exp(fit.clip(-200, 0, out=fit), out=fit), rate)
 
     # Paths with j jumps: C(bins - 1, j) places, and C(rungs + j, j + 1) choices of rungs that never fall.
     j = np.arange(1, min(bins, 60))
@@ -35,7 +36,7 @@ def fit_jumps(grid: Grid, trend: Array) -> Fits:
     evidence = peaks.sum(axis=(0, 2)) + log_total - np.log(paths)
 
     means = np.maximum.accumulate(logit(np.vecdot(posterior, p)))
-    variances = np.vecdot(posterior, (log_p - log_rest - means[:, :, None]) ** 2)
+    variances = np.vecdot(posterior, (log_odds - means[:, :, None]) ** 2)
     nearest = (held.cumsum() - 1).clip(0)
     logits = means[nearest].T
     # The floor of -200 forgives data that fall steeply, so hold the evidence to what the curve achieves.
@@ -63,4 +64,5 @@ def _sum_over_paths(likelihood: Array, rate: Array) -> tuple[Array, Array]:
         jumping += staying
         np.divide(jumping, total, out=after)
     posterior = arriving[:-1, :models] * likelihood * arriving[-2::-1, models:, ::-1] + 1e-300
-    return posterior / posterior.sum(axis=2, keepdims=True), np.log(totals[:, :models]).sum(axis=(0, 2))
+    posterior /= posterior.sum(axis=2, keepdims=True)
+    return posterior, np.log(totals[:, :models]).sum(axis=(0, 2))
