@@ -15,10 +15,9 @@ def held_out(count: int = 24) -> dict[str, Design]:
 
 
 def catalogue() -> dict[str, Design]:
-    """The increasing truths of configs/distortion."""
-    designs = {}
-    for path in sorted((Path(__file__).parents[1] / "configs" / "distortion").glob("*.yaml")):
-        for name, spec in yaml.safe_load(path.read_text()).items():
-            if name != "defaults":  # a file that only lists others
-                designs[name] = Design(**{key: value for key, value in spec.items() if key != "_target_"})
+    """The increasing truths of `distortion=catalogue`."""
+    folder, designs = Path(__file__).parents[1] / "configs" / "distortion", {}
+    for name in sorted(yaml.safe_load((folder / "catalogue.yaml").read_text())["defaults"]):
+        spec = yaml.safe_load((folder / f"{name}.yaml").read_text())[name]
+        designs[name] = Design(**{key: value for key, value in spec.items() if key != "_target_"})
     return {name: design for name, design in designs.items() if design.increasing}

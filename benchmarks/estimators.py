@@ -50,6 +50,7 @@ def peers() -> dict[str, dict[str, Callable]]:
         "kolmogorov_smirnov": [_peer(mapie + "kolmogorov_smirnov_p_value"), _peer(probcal + "ecce")],
         "kuiper": [_peer(mapie + "kuiper_p_value")],
         "cox": [_peer(probcal + "calibration_test")],
+        "adaptive_ece": [],
         "max_abs_z": [],
         "omnibus": [],
     }

@@ -6,6 +6,7 @@ from calib.atomic import require_distinct
 from calib.cli.scores import add_labelled_file, labelled_file_of
 from calib.cli.status import warnings_as_lines
 from calib.practice.fitting import fit, methods
+from calib.practice.weights import WEIGHTINGS
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -16,6 +17,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--base-rate", type=float, metavar="RATE", help="the true share of events, if the rows were rebalanced"
     )
     parser.add_argument("--weight", metavar="COLUMN", help="how much each row counts")
+    parser.add_argument(
+        "--weighting", choices=WEIGHTINGS, default="auto", help="whether weights are counts of rows (default: auto)"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -26,6 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
             method=arguments.method,
             base_rate=arguments.base_rate,
             weights=arguments.weight,
+            weighting=arguments.weighting,
         )
     fitted.save(arguments.output)
     print(f"Fitted {fitted.method} on {fitted.rows:,} rows (events: {fitted.events:,}; scale: {fitted.scale}).")

@@ -82,7 +82,7 @@ def meaning(label: str) -> str:
     """
     word = folded(label).replace("\u2212", "-")
     whole = re.fullmatch(r"\+?(-?\d+)([.,]0*)?(e[-+]?0+)?", word)
-    return whole[1] if whole else word
+    return whole[1] if whole else "0" if re.fullmatch(r"0e-\d+", word) else word  # how a decimal type prints 0
 
 
 def joined(cells: pa.Array) -> bytes:

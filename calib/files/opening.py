@@ -37,7 +37,7 @@ def open_table(data: Data, names: Sequence[str]) -> Table:
     file = data if isinstance(data, File) else File(data)
     path = Path(file)
     require(path.exists(), f"no such file: {path}")
-    require(path.is_file(), f"{path} is a folder or a pipe; name a file")
+    require(path.is_file(), f"{path} is a folder or a pipe; name one file, joining any parts first")
     require(path.suffix.lower() != ".zip", f"{path} is an archive; unpack it first")
     # Each reader loads its own library, so only the one needed is imported.
     if path.suffix.lower() in PARQUET_SUFFIXES:

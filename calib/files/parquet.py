@@ -15,7 +15,7 @@ class Parquet(Table):
         self.path, self.name = path, str(path)
         try:
             with pa.OSFile(str(path)) as stream:
-                self.schema = pq.read_schema(stream)
+                self.schema = _opened(stream).schema_arrow
         except (pa.ArrowException, OSError) as error:
             raise InputError(f"cannot read {path} as Parquet: {error}") from None
         self.columns = self.schema.names
@@ -24,8 +24,13 @@ class Parquet(Table):
         names, row = [self.columns[i] for i in columns], 1
         try:
             with pa.OSFile(str(self.path)) as stream:
-                for block in pq.ParquetFile(stream).iter_batches(BATCH_ROWS, columns=list(dict.fromkeys(names))):
+                for block in _opened(stream).iter_batches(BATCH_ROWS, columns=list(dict.fromkeys(names))):
                     yield Batch.full(row, [block.column(name) for name in names])
                     row += len(block)
         except (pa.ArrowException, KeyError) as error:
             raise InputError(f"cannot read {self.name} past row {row - 1:,}: {error}") from None
+
+
+def _opened(stream: pa.NativeFile) -> pq.ParquetFile:
+    """Spark's timestamps are read in microseconds: in nanoseconds, the year 9999 would wrap round to 1816."""
+    return pq.ParquetFile(stream, coerce_int96_timestamp_unit="us")

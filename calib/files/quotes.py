@@ -4,6 +4,7 @@ import csv
 import functools
 import io
 import re
+from collections.abc import Iterator
 
 from calib.files.table import NUMERIC
 
@@ -38,6 +39,15 @@ def mended(text: str, delimiter: str) -> tuple[str, str]:
     return text, ""
 
 
+def lines_by_row(text: str, block: str, delimiter: str) -> Iterator[list[str]]:
+    """The lines of `text` that make each row, going by `block`, which is that text once mended."""
+    lines = io.StringIO(text, newline="").readlines()
+    reader, first = csv.reader(io.StringIO(block, newline=""), delimiter=delimiter), 0
+    for _ in reader:
+        yield lines[first : reader.line_num]
+        first = reader.line_num
+
+
 def swallowing_row(block: str, delimiter: str, width: int) -> int | None:
     """The first row, from 0, in which two stray quotes enclose other rows.
 
@@ -46,10 +56,7 @@ def swallowing_row(block: str, delimiter: str, width: int) -> int | None:
     >>> swallowing_row('0,a\\n1,"Big\\n2,b\\n3,TV 32"\\n', ",", 2), swallowing_row('1,"Dear you,\\nyes, no"\\n', ",", 2)
     (1, None)
     """
-    lines = io.StringIO(block, newline="").readlines()
-    reader, first = csv.reader(lines, delimiter=delimiter), 0
-    for row, _ in enumerate(reader):
-        own, first = lines[first : reader.line_num], reader.line_num
+    for row, own in enumerate(lines_by_row(block, block, delimiter)):
         if len(own) > 1:
             full = [cells for line in own if len(cells := line.split(delimiter)) == width]
             numeric = (sum(bool(NUMERIC.fullmatch(cell)) for cell in column) for column in zip(*full, strict=True))

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
@@ -25,6 +25,7 @@ class Batch(NamedTuple):
     rows: Array
     cells: list[pa.Array]
     empty: Array
+    lines: Callable[[], pa.Array] | None = None  # of a text file: each row as it is written there
 
     @staticmethod
     def full(first: int, cells: list[pa.Array]) -> "Batch":
@@ -53,8 +54,8 @@ class Table(ABC):
     def batches(self, columns: Sequence[int]) -> Iterator[Batch]:
         """Every row, in order, with the cells of these columns as they are stored."""
 
-    def decoded(self, cells: pa.Array) -> pa.Array:
-        """Stored cells as text, numbers or booleans."""
+    def decoded(self, cells: pa.Array, exact: bool = False) -> pa.Array:
+        """Stored cells as text, numbers or booleans. With `exact`, letters that are only a guess are refused."""
         return cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells
 
     def has(self, name: str) -> bool:

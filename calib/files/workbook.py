@@ -38,7 +38,8 @@ class Workbook(Table):
         rivals = [other for other in ranks if 0 < best[0] == max(ranks[other])[0]]
         require(len(rivals) < 2, f"the sheets {', '.join(rivals)} of {path} hold these columns; choose with --sheet")
         start = ranks[title].index(best)
-        header, *self._rows = sheets[title].to_python(skip_empty_area=False, preserve_errors=True)[start:]
+        rows: Sequence[Sequence[object]] = sheets[title].to_python(skip_empty_area=False, preserve_errors=True)
+        header, *self._rows = rows[start:]
         self.name = f"{path} (sheet {title})"
         self.columns = [_text(cell) for cell in header]
         self._first_row = start + 2

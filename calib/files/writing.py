@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -40,7 +41,7 @@ def _write_parquet(table: Table, name: str, extended: Extended, path: Path) -> N
     schema = stored.append(pa.field(name, pa.float64()))
     with pa.OSFile(str(path), "wb") as stream, pq.ParquetWriter(stream, schema) as writer:
         for batch, values in extended:
-            cells = batch.cells if table.schema else map(table.decoded, batch.cells)
+            cells = batch.cells if table.schema else [table.decoded(column, exact=True) for column in batch.cells]
             writer.write_batch(pa.record_batch([*cells, pa.array(values, from_pandas=True)], schema=schema))
 
 
@@ -71,12 +72,18 @@ def _lines(table: Table, extended: Extended, delimiter: str, newline: str, like:
     for batch, values in extended:
         if not len(values):
             continue
-        cells = [_written(column, name) for column, name in zip(batch.cells, table.columns, strict=True)]
-        comma = comma or pc.any(pc.match_substring(cells[like], ",")).as_py()
         added = as_text(pa.array(values, from_pandas=True))
-        cells.append(pc.replace_substring(added, ".", ",") if comma else added)
-        lines = pc.binary_join_element_wise(*(_quoted(column, delimiter) for column in cells), delimiter)
-        yield pc.binary_join_element_wise(pc.if_else(batch.empty, "", lines), "", newline)
+        comma = comma or holds_any(_written(batch.cells[like], table.columns[like]).filter(~np.isnan(values)), ",")
+        added = _quoted(pc.replace_substring(added, ".", ","), delimiter) if comma else added
+        if batch.lines and table.layout and delimiter == table.layout.delimiter:
+            copied = batch.lines()
+            blank = pc.equal(pc.ascii_trim(copied, " "), "")
+        else:
+            cells = map(_written, batch.cells, table.columns)
+            copied = pc.binary_join_element_wise(*(_quoted(column, delimiter) for column in cells), delimiter)
+            blank = batch.empty
+        lines = pc.binary_join_element_wise(copied, added, delimiter)
+        yield pc.binary_join_element_wise(pc.if_else(blank, "", lines), "", newline)
 
 
 def _written(cells: pa.Array, column: str) -> pa.Array:

@@ -1,7 +1,7 @@
 """Numbers from one replicate: exact errors against a known truth, and estimates and tests from a sample."""
 
 from calib.measures.bins import Bins, binned
-from calib.measures.estimators import binned_ece, debiased_ece, sweep_ece
+from calib.measures.estimators import adaptive_ece, binned_ece, debiased_ece, sweep_ece
 from calib.measures.exact import MEASURES, exact_error
 from calib.measures.forecasts import if_calibrated
 from calib.measures.scoring import (
@@ -27,7 +27,7 @@ from calib.measures.significance import (
 from calib.measures.smoothers import ici, smooth_ece
 
 # What `study=yardsticks` recommends, and `calib diagnose` uses.
-RECOMMENDED_ESTIMATOR = debiased_ece
+RECOMMENDED_ESTIMATOR = adaptive_ece
 RECOMMENDED_TEST = omnibus
 
 __all__ = [
@@ -36,6 +36,7 @@ __all__ = [
     "RECOMMENDED_TEST",
     "Bins",
     "Evidence",
+    "adaptive_ece",
     "auc",
     "binned",
     "binned_ece",

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from calib.calibrators.base import require_count
 from calib.calibrators.histogram import MOST_BINS
 from calib.errors import unknown
-from calib.measures.forecasts import Scores, chunks, forecasts, points, single_rows, weighed
+from calib.measures.forecasts import Scores, chunks, forecasts, points, single_rows, variances, weighed
 from calib.numerics import Array, Indices
 from calib.numerics.cuts import equal_count_cuts, running_total
 from calib.sample import Sample
@@ -39,6 +39,8 @@ def binned(
 
     "width" cuts [0, 1] evenly: a score on an edge goes to the bin above, and 1 to the last bin.
     "count" gives the bins equal weight, as nearly as ties allow.
+    "tails" gives them equal shares of weight and of the variance f (1 - f), taken half and half. Where most
+    scores crowd near 0 or 1, the few others then get bins of their own.
 
     >>> binned([0.1, 0.3, 0.8, 1.0], [0, 1, 1, 1], bins=2).rates.tolist()
     [0.5, 1.0]
@@ -47,8 +49,10 @@ def binned(
     sample = forecasts(scores, outcomes, sample_weight)
     if strategy == "count":
         return merged(sample, count_starts(sample, bins))
+    if strategy == "tails":
+        return merged(sample, _tail_starts(sample, bins))
     if strategy != "width":
-        raise unknown("strategy", strategy, ("width", "count"))
+        raise unknown("strategy", strategy, ("width", "count", "tails"))
     # Two cells per bin, one for each outcome, and one bin more for the score 1.
     weights, expected = np.zeros((2, 2 * bins + 2))
     for f, y, w in chunks(sample):
@@ -74,6 +78,13 @@ def running_weight(sample: Sample) -> Array:
 def count_starts(sample: Sample, bins: int) -> Indices:
     """The first distinct score of each equal-count bin."""
     return sample.shared(("count starts", bins), lambda: equal_count_cuts(running_weight(sample), bins)[:-1])
+
+
+def _tail_starts(sample: Sample, bins: int) -> Indices:
+    weight, variance = running_weight(sample), running_total(variances(sample))
+    variance /= variance[-1] or 1.0
+    variance += weight / weight[-1]
+    return equal_count_cuts(variance, bins)[:-1]
 
 
 def merged(sample: Sample, starts: Indices) -> Bins:

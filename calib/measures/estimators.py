@@ -49,6 +49,15 @@ def debiased_ece(
     return math.sqrt(max(excess.dot(counts * (counts > 1)) / counts.sum(), 0.0))
 
 
+def adaptive_ece(scores: Scores, outcomes: ArrayLike | None = None) -> float:
+    """`debiased_ece` on 1.5 n^(1/3) bins that keep a thin tail of scores apart.
+
+    A fixed number of equal-count bins misses whatever error lies within a bin, however many rows there are.
+    """
+    sample = counted(scores, outcomes)
+    return debiased_ece(sample, None, min(round(1.5 * sample.weight ** (1 / 3)), 1000), strategy="tails")
+
+
 def sweep_ece(
     scores: Scores,
     outcomes: ArrayLike | None = None,

@@ -88,9 +88,10 @@ class Advice(Presentable):
         if needed.rows <= n:
             goal = f"needs no more rows than you have for {self.target:g}; on others, up to {self.span(needed)[1]}"
         else:
+            others = " to ".join(dict.fromkeys(self.span(needed)))
             goal = (
                 f"needs about {roughly(needed.rows)} rows in all for {self.target:g} "
-                f"(on other truths, {' to '.join(self.span(needed))}{'; extrapolated' * needed.extrapolated})"
+                f"(on other truths, {others}{'; extrapolated' * needed.extrapolated})"
             )
         return f"On a typical truth, {method} {start}{goal}."
 

@@ -13,7 +13,7 @@ from calib.files import Batch, Data, Table, open_table, write_with_column
 from calib.files.cells import numbers
 from calib.numerics import Array
 from calib.practice.fitted import FittedMap
-from calib.practice.scales import usable_scores
+from calib.practice.scales import codes_beyond, usable_scores
 from calib.practice.unusable import Unusable
 
 _ENOUGH_TO_COMPARE = 100
@@ -79,10 +79,11 @@ class _Stream:
     def over(self, columns: list[int]) -> Iterator[tuple[Batch, Array]]:
         table, scale = self.table, self.fitted.scale
         name = table.columns[self.place].strip()
+        codes = codes_beyond(self.fitted.probes) if scale in ("logit", "margin") else None
         for batch in table.batches(columns):
             cells = table.decoded(batch.cells[columns.index(self.place)])
             scores = numbers(cells, table.decimal_comma, scale == "percent")
-            usable = usable_scores(scores, scale, name, batch.rows, cells, self.unusable, batch.empty)
+            usable = usable_scores(scores, scale, name, batch._replace(cells=[cells]), self.unusable, codes)
             known = scores if usable.all() else scores[usable]
             values = calibrated = self.fitted.evaluate(known)
             if len(known) < len(scores):

@@ -1,6 +1,7 @@
 """Are these scores calibrated?"""
 
 import math
+import re
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -178,6 +179,7 @@ def _of_margins(sample: Sample, rows: Rows) -> Diagnosis:
     words = [
         "These scores are margins, not probabilities, so only their ranking can be judged.",
         "The command calib fit turns them into probabilities. If they are logits, set the scale to logit.",
+        *(["Groups are judged only on probabilities or logits."] if rows.groups else []),
         *_cautions(sample),
     ]
     return Diagnosis(sample, verdicts.NOT_PROBABILITIES, " ".join(words), found, rows.skipped, rows.notes)
@@ -214,7 +216,7 @@ def _by_group(sample: Sample, names: list[str], codes: Array, seed: int) -> list
     order = np.argsort(codes.astype(np.int16), kind="stable")
     parts = np.split(order, np.bincount(codes, minlength=len(names)).cumsum()[:-1])
     members = {name: sample[part] for name, part in zip(names, parts, strict=True) if len(part)}
-    members = dict(sorted(members.items(), key=lambda pair: pair[0]))
+    members = dict(sorted(members.items(), key=lambda pair: re.sub(r"\d+", lambda run: run[0].zfill(20), pair[0])))
     judgements = verdicts.judge_groups(list(members.values()), seed)
     return [
         {"group": name, "verdict": verdict, "p_value": p_value, "n": len(group), **_observed(group)}

@@ -12,6 +12,7 @@ from calib.errors import require, unknown
 from calib.files import Data
 from calib.practice.fitted import FittedMap
 from calib.practice.rows import FEW_EVENTS, read_rows
+from calib.practice.weights import settle_weights
 from calib.sample import Sample
 
 
@@ -29,12 +30,14 @@ def fit(
     scale: str = "auto",
     base_rate: float | None = None,
     weights: Any = None,
+    weighting: str = "auto",
     skip_unusable: bool = False,
 ) -> FittedMap:
     """Fit a map on arrays or, with `data` (a path or a data frame), on the columns so named.
 
     `base_rate` is the true share of events, for rows whose classes were rebalanced. If the rows' share is r,
     the fitted odds are multiplied by (base_rate / (1 - base_rate)) / (r / (1 - r)).
+    `weighting` says whether `weights` are "counts" of rows or "relative".
 
     >>> fitted = fit([0.2] * 4 + [0.8] * 4, [0, 0, 0, 1, 0, 1, 1, 1], method="isotonic", base_rate=0.25)
     >>> fitted.predict([0.2, 0.8]).round(3).tolist()
@@ -44,6 +47,7 @@ def fit(
     name, calibrator = _calibrator(method)
     scale = calibrator.scale if scale == "auto" else scale
     rows = read_rows(scores, outcomes, data, scale=scale, skip_unusable=skip_unusable, weights=weights)
+    settle_weights(rows, weighting)
     require(calibrator.learns or rows.scale != "margin", f"{name} needs probabilities or logits, not margins")
     calibrator.scale = rows.scale.replace("percent", "probability")
     calibrator.fit(rows.scores, rows.outcomes, rows.weights)
@@ -53,21 +57,23 @@ def fit(
     fitted.notes = rows.notes
     if (rarer := min(events, fitted.rows - events)) < FEW_EVENTS:
         fitted.notes.append(f"The rarer outcome has only {rarer} of the rows, so the map is a rough guess.")
+    sample = Sample(rows.scores, rows.outcomes, rows.weights)
+    if mismatch := _mismatch(fitted, sample):
+        remedy = "use a method that can shift the scores, such as auto or platt"
+        require(base_rate is None, f"{mismatch}, so a base rate would be applied wrongly; {remedy}")
+        fitted.notes.append(f"The method {mismatch}; {remedy}.")
     if base_rate is not None:
-        fitted.odds_factor = _odds(base_rate) / _odds(_matched_rate(fitted, rows.sample()))
+        fitted.odds_factor = _odds(base_rate) / _odds(sample.rate)
     return fitted
 
 
-def _matched_rate(fitted: FittedMap, sample: Sample) -> float:
-    """The rows' share of events. A base rate replaces it, so the map must predict it on average."""
+def _mismatch(fitted: FittedMap, sample: Sample) -> str | None:
+    """How the map misses the rows' share of events, if it does."""
     rate, mean = sample.rate, sample.mean(fitted.evaluate(sample.scores))
     spread = rate * (1 - rate)
-    require(
-        abs(mean - rate) <= 0.2 * spread + 3 * math.sqrt(spread / sample.size),
-        f"{fitted.method} predicts {mean:.3g} on average where these rows have {rate:.3g}, so a base rate would be "
-        "applied wrongly; use a method that can shift the scores, such as auto or platt",
-    )
-    return rate
+    if abs(mean - rate) <= 0.2 * spread + 3 * math.sqrt(spread / sample.size):
+        return None
+    return f"{fitted.method} predicts {mean:.3g} on average where these rows have {rate:.3g}"
 
 
 def _odds(p: float) -> float:

@@ -1,5 +1,6 @@
 """Which rows are events: by a usual coding, by a named label, or by the agreement of two columns."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -61,11 +62,15 @@ def matching(labels: Labels, label: str) -> tuple[Array, list[str]]:
     )
     others = [text for other, text in labels.present.items() if other != word]
     notes = [f"Counted as non-events: {_listed(others)}."] if len(others) > 1 else []
+    notes += merged_spellings(labels.words, labels.texts, only=word)
     return np.array([other == word for other in labels.words])[labels.codes], notes
 
 
-def agreement(first: Labels, second: Labels) -> Array:
-    """Whether the two columns agree. Between usual codings of two outcomes, 1 agrees with true and yes."""
+def agreement(first: Labels, second: Labels) -> tuple[Array, list[str]]:
+    """Whether the two columns agree. Between usual codings of two outcomes, 1 agrees with true and yes.
+
+    Letter case counts only if both columns hold two labels that differ in nothing else, as classes c and C do.
+    """
     require(
         meaning(second.column) not in first.words,
         f"{second.column!r} is both a column and a value of {first.column!r}; "
@@ -73,13 +78,31 @@ def agreement(first: Labels, second: Labels) -> Array:
     )
     binary = {*first.present, *second.present} <= POSITIVE_LABELS | (NEGATIVE_LABELS - {"-1"})
     index = dict.fromkeys(POSITIVE_LABELS, -1) | dict.fromkeys(NEGATIVE_LABELS, -2) if binary else {}
-    one, other = (np.array([index.setdefault(word, len(index)) for word in side.words]) for side in (first, second))
-    shared = {index[word] for word in first.present} & {index[word] for word in second.present}
+    cased = set() if binary else _cased(first.words, first.texts) & _cased(second.words, second.texts)
+
+    def numbered(side: Labels) -> Array:
+        keys = [text.strip() if word in cased else word for word, text in zip(side.words, side.texts, strict=True)]
+        return np.asarray(np.array([index.setdefault(key, len(index)) for key in keys])[side.codes])
+
     require(
-        binary or shared,
+        binary or first.present.keys() & second.present.keys(),
         f"{first.column!r} ({_listed(first.texts)}) and {second.column!r} ({_listed(second.texts)}) share no label",
     )
-    return np.asarray(one[first.codes] == other[second.codes])
+    note = f"Letter case tells labels apart, as both columns spell these in two ways: {_listed(sorted(cased))}."
+    return numbered(first) == numbered(second), [note] if cased else []
+
+
+def merged_spellings(keys: list[str], texts: list[str], only: str | None = None) -> list[str]:
+    """A note if texts that differ in letter case share a key."""
+    cased = _cased(keys, texts)
+    alike = [text.strip() for key, text in zip(keys, texts, strict=True) if key in cased and only in (None, key)]
+    return [f"Letter case is ignored in {_listed(sorted(sorted(set(alike)), key=str.casefold))}."] if alike else []
+
+
+def _cased(keys: list[str], texts: list[str]) -> set[str]:
+    """The keys that stand for several texts, which differ in letter case."""
+    spellings = Counter((key, text.casefold()) for key, text in set(zip(keys, map(str.strip, texts), strict=True)))
+    return {key for (key, _), count in spellings.items() if count > 1}
 
 
 def _listed(texts: list[str]) -> str:

@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 
 from calib.errors import require, unknown
-from calib.files import Data, Table, open_table
+from calib.files import Batch, Data, Table, open_table
 from calib.files.cells import labels, numbers
 from calib.files.table import folded
 from calib.maps import Scale
 from calib.numerics import Array
-from calib.practice.outcomes import Labels, agreement, coded, matching
+from calib.practice.outcomes import Labels, agreement, coded, matching, merged_spellings
 from calib.practice.scales import SCALES, settle, usable_scores
 from calib.practice.unusable import Unusable
 from calib.sample import Sample
@@ -95,9 +95,9 @@ class _Reader:
     def read(self, scale: str, label: str | None, skip_unusable: bool) -> Rows:
         column, scores = self.names["scores"], self._numbers("scores", scale == "percent")
         settled = settle(scores, column, self.unusable.option("scale")) if scale == "auto" else scale
-        no_empty = np.zeros(len(scores), dtype=bool)
-        keep = usable_scores(scores, settled, column, self.rows, self.cells["scores"], self.unusable, no_empty)
-        off_scale = (np.isfinite(scores) & ~keep).any()
+        whole = Batch(self.rows, [self.cells["scores"]], np.zeros(len(scores), dtype=bool))
+        keep = usable_scores(scores, settled, column, whole, self.unusable)
+        off_scale = settled in ("probability", "percent") and (np.isfinite(scores) & ~keep).any()
         outcomes, remarks = self._outcomes(scores, label)
         keep &= outcomes >= 0
         weights = self._numbers("weights") if "weights" in self.cells else None
@@ -113,11 +113,13 @@ class _Reader:
         notes += remarks
         if settled != scale and settled == "margin":
             notes.append(f"Most scores lie outside 0 to 1, so {column!r} is read as margins.")
+        if settled == "percent" and scores[keep].max() <= 0.01:
+            notes.append("No score is over 1%. A spreadsheet stores 30% as 0.3, for which the scale is probability.")
         kept = keep if skipped else slice(None)
         rows = Rows(scores[kept], outcomes[kept].astype(np.float64), settled, column, skipped, notes)
         rows.weights = None if weights is None else weights[kept]
         if "groups" in self.cells:
-            names, codes = self._groups()
+            names, codes = self._groups(notes)
             rows.groups = names, codes[kept]
         return rows
 
@@ -140,15 +142,16 @@ class _Reader:
             self._note("outcomes", "missing or neither of the two outcomes", outcomes < 0)
             return outcomes, []
         missing = [self._note(role, "missing", side.missing(label)) for role, side in sides.items()]
-        equal, remarks = (agreement(*sides.values()), []) if label is None else matching(sides["outcomes"], label)
+        equal, remarks = agreement(*sides.values()) if label is None else matching(sides["outcomes"], label)
         return np.where(np.any(missing, axis=0), -1, equal), remarks
 
-    def _groups(self) -> tuple[list[str], Array]:
+    def _groups(self, notes: list[str]) -> tuple[list[str], Array]:
         """Spellings that differ in case, outer spaces or a final stop are one group, named as it first appears."""
         texts, codes = self._labels("groups")
         keys = [folded(text).removesuffix(".") for text in texts]
         names: dict[str, str] = {}
         for key, text in zip(keys, texts, strict=True):
             names.setdefault(key, text.strip() or "(empty)")
+        notes += merged_spellings(keys, texts)
         place = {key: i for i, key in enumerate(names)}
         return list(names.values()), np.array([place[key] for key in keys])[codes]

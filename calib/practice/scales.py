@@ -1,14 +1,35 @@
 """What a column of scores is measured in, and which of its values can be on that scale."""
 
 import numpy as np
-import pyarrow as pa
 
 from calib.errors import require
+from calib.files import Batch
 from calib.numerics import Array
 from calib.numerics.extremes import greatest, least
 from calib.practice.unusable import Unusable
 
 SCALES = ("auto", "probability", "percent", "logit", "margin")
+_BOUNDS = {"probability": "0 to 1", "percent": "0 to 100"}
+_CODES = np.array([-99999, -9999, -999, -99, -1, 99, 999, 9999, 99999], dtype=np.float64)  # for "no score"
+_ENOUGH_TO_TELL = 10  # distinct scores
+
+
+def codes_beyond(scores: Array) -> Array:
+    """The usual codes for a missing value that lie outside these scores by over a quarter of their range.
+
+    >>> codes_beyond(np.linspace(-3, 900, 10)).tolist()
+    [-99999.0, -9999.0, -999.0, 9999.0, 99999.0]
+    """
+    if len(np.unique(scores[:: 1 + len(scores) // 10_000])) < _ENOUGH_TO_TELL:
+        return _CODES[:0]
+    low, high = least(scores), greatest(scores)
+    reach = high / 4 - low / 4
+    return _CODES[(low - reach > _CODES) | (high + reach < _CODES)]
+
+
+def codes_among(scores: Array) -> Array:
+    """The same, going by the scores that are no such number."""
+    return codes_beyond(scores[np.isfinite(scores) & ~np.isin(scores, _CODES)])
 
 
 def settle(scores: Array, column: str, option: str = "--scale") -> str:
@@ -25,6 +46,7 @@ def settle(scores: Array, column: str, option: str = "--scale") -> str:
     outside = (distinct < 0) | (distinct > 1)
     if outside.sum() < 2 or outside.mean() <= 0.5:
         return "probability"
+    distinct = np.setdiff1d(distinct, codes_among(distinct))
     require(
         distinct[-1] > 100 or distinct[1] < 0 or distinct[0] == -distinct[-1],
         f"{column!r} runs from {distinct[0]:g} to {distinct[-1]:g}, so it could hold percentages; "
@@ -34,14 +56,20 @@ def settle(scores: Array, column: str, option: str = "--scale") -> str:
 
 
 def usable_scores(
-    scores: Array, scale: str, column: str, rows: Array, cells: pa.Array, unusable: Unusable, empty: Array
+    scores: Array, scale: str, column: str, batch: Batch, unusable: Unusable, codes: Array | None = None
 ) -> Array:
-    """Which scores are finite and on the scale. The others are noted, except in empty rows."""
+    """Which scores are finite and on the scale. The others are noted, except in empty rows.
+
+    `batch` holds their cells alone. On a scale with no bounds, `codes` are off it: by default, those among them.
+    """
+    rows, (cells,), empty = batch[:3]
     finite: Array = np.isfinite(scores)
     unusable.note(column, "missing or not surely a number", ~finite & ~empty, rows, cells)
-    if scale not in ("probability", "percent"):
-        return finite
-    outside = finite & ((scores < 0) | (scores > 1))
-    unusable.note(column, "outside 0 to 100" if scale == "percent" else "outside 0 to 1", outside, rows, cells)
+    if scale in _BOUNDS:
+        outside, why = finite & ((scores < 0) | (scores > 1)), f"outside {_BOUNDS[scale]}"
+    else:
+        outside = np.isin(scores, codes_among(scores) if codes is None else codes)
+        why = "far from the rest, like a code for no score"
+    unusable.note(column, why, outside, rows, cells)
     usable: Array = finite & ~outside
     return usable

@@ -1,4 +1,4 @@
-# Every design in this folder.
+# Every design in this folder but long_tail, whose small samples often hold no event to fit.
 defaults:
   - slope
   - power

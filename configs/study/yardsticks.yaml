@@ -1,7 +1,7 @@
 # @package _global_
 defaults:
   - override /distortion: [identity, nearly_calibrated, slope, overconfident, shifted, stairs, steps, dip,
-                           rare_event, few_levels, deep_saturated]
+                           rare_event, few_levels, deep_saturated, long_tail]
   - override /calibrator: []
 
 study:
@@ -22,6 +22,7 @@ study:
     debiased_5: {_target_: calib.measures.debiased_ece, aims: l2, bins: 5}
     debiased_15: {_target_: calib.measures.debiased_ece, aims: l2, bins: 15}
     debiased_50: {_target_: calib.measures.debiased_ece, aims: l2, bins: 50}
+    adaptive: {_target_: calib.measures.adaptive_ece, aims: l2}
     sweep: {_target_: calib.measures.sweep_ece, aims: l2}
     root_mcb: {_target_: calib.measures.root_mcb, aims: l2}
     ici: {_target_: calib.measures.ici, aims: l1}
@@ -35,5 +36,5 @@ study:
     cox: {_target_: calib.measures.cox}
     omnibus: {_target_: calib.measures.omnibus}
 
-n: [200, 1000, 5000]
+n: [200, 1000, 5000, 25000]
 replicates: 300

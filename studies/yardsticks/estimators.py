@@ -119,9 +119,13 @@ def worst_regrets(results: Results) -> dict[str, tuple[Estimate, str]]:
 
 
 def recommended(results: Results) -> str | None:
-    """The estimator of the L2 error, which is what CE measures, whose worst regret is least."""
-    worst = {name: ratio.mean for name, (ratio, _) in worst_regrets(results).items() if math.isfinite(ratio.mean)}
-    return min(worst, key=worst.__getitem__, default=None)
+    """The L2 estimator with the least overall RMSE, of those whose worst regret cannot be told from the mildest."""
+    worst = {name: ratio for name, (ratio, _) in worst_regrets(results).items() if math.isfinite(ratio.mean)}
+    if not worst:
+        return None
+    mildest = min(worst.values())
+    tied = [name for name, one in worst.items() if one.mean - mildest.mean <= Z95 * math.hypot(one.mcse, mildest.mcse)]
+    return min(tied, key=lambda name: rmse(results, results.experiment.sizes, name).mean, default=None)
 
 
 def tables(results: Results) -> list[Table]:

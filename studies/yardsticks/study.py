@@ -69,11 +69,10 @@ class YardsticksStudy(Study):
         test = significance.recommended(size, power) if self.test_replicates >= _ENOUGH_FOR_TESTS else None
         finding = []
         if best:
-            ranked = sorted(estimators.worst_regrets(errors).items(), key=lambda item: item[1][0].mean)
-            after = f" ({ranked[1][0]} comes next, with {ranked[1][1][0]:.2f})" if len(ranked) > 1 else ""
             finding.append(
-                f"To estimate the L2 error, use {best}: its worst case is the mildest, "
-                f"with {ranked[0][1][0]:.2f} times the RMSE of the best estimator there{after}."
+                f"To estimate the L2 error, use {best}: in its worst case it has "
+                f"{estimators.worst_regrets(errors)[best][0]:.2f} times the RMSE of the best estimator there. "
+                "No other's worst case is clearly milder, and of those about as mild it has the least RMSE overall."
             )
         if test:
             worst = significance.worst_size(size, test)[0]

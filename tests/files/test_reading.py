@@ -25,6 +25,8 @@ SAVED = {
     "decimal commas": b"score;outcome\n0,25;0\n0,5;1\n0,125;1",
     "decimal commas beside text": b"score;outcome;note\n0,25;0;a, b, c\n0,5;1;a, b, c\n0,125;1;a, b, c\n",
     "quoted decimal commas": b'score,outcome\n"0,25",0\n"0,5",1\n"0,125",1\n',
+    "commas in a name": b"score;outcome;Sales, net, EUR, May\n0,25;0;1\n0,5;1;1\n0,125;1;1\n",
+    "decimal type": b"score,outcome\n0.25,0E-10\n0.5,1.0000000000\n0.125,1.0000000000\n",
     "title": ("Score and outcome, May, 2024\n\n" + PLAIN).encode(),
     "metadata": ("score,from the model\n" + PLAIN).encode(),
     "sep line": ("sep=;\n" + PLAIN.replace(",", ";")).encode(),
@@ -124,6 +126,7 @@ def test_a_workbook_is_read_from_the_sheet_that_has_the_columns(tmp_path):
         ("score,outcome\n0.2,0\n0.7,-1\n", '"outcome == -1"'),
         ("score outcome\n0.2 0\n", "separated by spaces"),
         ("score,outcome\n20,1\n30,0\n", "could hold percentages"),
+        ("score,outcome\n-1,0\n-99,0\n" + "".join(f"{5 * i},1\n" for i in range(20)), "could hold percentages"),
         (bytes(range(256)) * 4, "in.csv"),
     ],
 )
@@ -213,3 +216,18 @@ def test_a_spreadsheet_error_is_no_label(tmp_path, error):
     (tmp_path / "in.csv").write_text(f"score,status\n0.2,stayed\n0.7,left\n0.5,{error}\n")
     with pytest.raises(InputError, match=f"at row 4: '{error}'"):
         read_rows("score", "status == left", tmp_path / "in.csv")
+
+
+@pytest.mark.parametrize(
+    ("rows", "agree"), [(["c,C", "C,c", "o,o", "O,o"], [0, 0, 1, 1]), (["Cat,cat", "cat,cat"], [1, 1])]
+)
+def test_case_tells_labels_apart_only_where_both_columns_use_both_spellings(tmp_path, rows, agree):
+    content = "score,a,b\n" + "".join(f"0.5,{row}\n" for row in rows)
+    assert read(tmp_path, content, outcome="a == b").outcomes.tolist() == agree
+
+
+def test_western_groups_keep_their_letters_and_merged_spellings_are_listed(tmp_path):
+    content = "score,outcome,city\n" + "0.2,0,Genève\n0.7,1,España\n0.7,1,GENÈVE\n" * 50
+    rows = read(tmp_path, content.encode("cp1252"), groups="city")
+    assert rows.groups[0] == ["Genève", "España"]
+    assert rows.notes == ["Letter case is ignored in GENÈVE, Genève."]

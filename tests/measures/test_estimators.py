@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from calib.measures import binned, binned_ece, debiased_ece, ici, smooth_ece, sweep_ece
+from calib import Design
+from calib.measures import adaptive_ece, binned, binned_ece, debiased_ece, ici, smooth_ece, sweep_ece
 
 
 @pytest.mark.slow
@@ -68,6 +69,20 @@ def test_equal_count_bins_differ_by_at_most_one_row():
 def test_debiasing_subtracts_the_variance_worked_by_hand():
     assert debiased_ece([0.2] * 10, [1] * 6 + [0] * 4) == pytest.approx((0.16 - 0.24 / 9) ** 0.5)
     assert debiased_ece([0.5] * 10, [1, 0] * 5) == 0
+
+
+def test_tail_bins_take_equal_shares_of_rows_and_variance_worked_by_hand():
+    f = np.repeat([0.0, 1e-12, 0.4, 0.6], [48, 48, 2, 2])  # running shares: 0.24, 0.48, 0.74, 1
+    assert binned(f, np.zeros(100), 4, strategy="tails").weights.tolist() == [48, 48, 2, 2]
+    assert binned([0, 1], [0, 1], strategy="tails").weights.tolist() == [1, 1]
+
+
+def test_adaptive_ece_reaches_the_exact_error_of_a_long_tail_where_equal_counts_do_not():
+    design = Design(scores={"name": "logit_normal", "mean": -8, "sd": 2.5}, curve={"name": "logistic", "shift": -1.5})
+    samples = [design.draw(100_000, seed) for seed in range(12)]
+    errors = np.array([[adaptive_ece(sample), debiased_ece(sample)] for sample in samples]) - design.raw_ce
+    adaptive, fixed = errors.mean(axis=0) / (errors.std(axis=0, ddof=1) / 12**0.5)  # bias, in standard errors
+    assert abs(adaptive) < 4 < -fixed
 
 
 def test_sweep_stops_at_its_cap_on_separable_rows():

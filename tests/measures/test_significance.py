@@ -96,7 +96,7 @@ def test_one_outcome_is_evidence_like_any_other(name):
     assert test(np.linspace(1e-5, 1e-4, 400), np.zeros(400)).p_value > 0.5
 
 
-@pytest.mark.parametrize("name", [*TESTS, "debiased_ece"])
+@pytest.mark.parametrize("name", [*TESTS, "debiased_ece", "adaptive_ece"])
 def test_whole_weights_act_as_repeated_rows_and_others_are_refused(name, forecast):
     function, (f, y) = getattr(measures, name), forecast
     counts = np.arange(len(f)) % 3

@@ -1,4 +1,5 @@
 import csv
+import datetime
 import io
 import json
 import tempfile
@@ -17,6 +18,7 @@ import calib
 from calib import InputError
 from calib.designs import PUBLISHED
 from calib.errors import FlippedScoresWarning, UnlikeScoresWarning
+from calib.files import File
 from calib.practice import FittedMap
 from calib.practice.fitting import methods
 
@@ -156,12 +158,69 @@ def test_a_failure_leaves_every_file_as_it_was(tmp_path, content, output, messag
 
 def test_skipping_keeps_the_row_and_a_header_alone_is_copied(tmp_path):
     assert applied(tmp_path, b"id,p\n1,NA\n2,1", skip_unusable=True) == b"id,p,calibrated\n1,NA,\n2,1,0.75\n"
+    assert applied(tmp_path, b"id;p\n1;no, none\n2;0.5", skip_unusable=True).endswith(b"2;0.5;0.5\n")
     assert applied(tmp_path, b"id,p") == b"id,p,calibrated\n"
 
 
-def test_a_cell_that_starts_with_a_quoted_phrase_keeps_its_marks(tmp_path):
-    written = applied(tmp_path, b'note,p\n"Hi, you" he said,0\n"a,""b""",1\n').decode()
-    assert [row[0] for row in csv.reader(io.StringIO(written))] == ["note", '"Hi, you" he said', 'a,"b"']
+@pytest.mark.parametrize("cell", ['"007"', '""', '5" pipe', '"27\\" monitor"', '"Hi, you" he said', '"a\r\n""b""\n"'])
+def test_a_row_keeps_its_own_quoting(tmp_path, cell):
+    before, after = f"note,p\n{cell},0\n,\nx,1\n", f"note,p,calibrated\n{cell},0,0.25\n,,\nx,1,0.75\n"
+    assert applied(tmp_path, before.encode()) == after.encode()
+
+
+def test_uneven_rows_get_their_new_cell_under_its_name(tmp_path):
+    before, after = b"p,a,b\n0\n  \n1,x,y,, \n0,x\n", b"p,a,b,calibrated\n0,,,0.25\n\n1,x,y,0.75\n0,x,,0.25\n"
+    assert applied(tmp_path, before) == after
+
+
+def test_a_quoted_phrase_keeps_its_marks_under_another_delimiter(tmp_path):
+    written = applied(tmp_path, b'note,p\n"Hi, you" he said,0\n"a,""b""",1\n', output="out.tsv").decode()
+    rows = csv.reader(io.StringIO(written), delimiter="\t")
+    assert [row[0] for row in rows] == ["note", '"Hi, you" he said', 'a,"b"']
+
+
+@pytest.mark.parametrize("plain_rows", [0, 50_000])
+def test_letters_go_to_parquet_only_in_a_known_encoding(tmp_path, plain_rows):
+    with pytest.raises(InputError, match="name the --encoding"):
+        applied(tmp_path, ("p,city\n" + "0,Paris\n" * plain_rows + "0,Genève\n").encode("cp1252"), output="out.parquet")
+    calib.apply(HALF, File(tmp_path / "in.csv", encoding="cp1252"), tmp_path / "out.parquet")
+    assert pq.read_table(tmp_path / "out.parquet")["city"][-1].as_py() == "Genève"
+
+
+def test_sparks_timestamps_keep_a_far_date(tmp_path):
+    table = pa.table({"p": [0.0], "until": pa.array([datetime.datetime(9999, 12, 31)], pa.timestamp("us"))})
+    pq.write_table(table, tmp_path / "in.parquet", use_deprecated_int96_timestamps=True, store_schema=False)
+    calib.apply(HALF, tmp_path / "in.parquet", tmp_path / "out.parquet")
+    assert pq.read_table(tmp_path / "out.parquet")["until"] == table["until"]
+
+
+@pytest.mark.parametrize("scale", ["logit", "margin"])
+def test_a_code_among_unbounded_scores_is_named_at_fit_and_at_apply(scale):
+    coded = np.append(SAMPLE.logits, [-999, -999])
+    with pytest.raises(InputError, match=r"2 values far from the rest, like a code .* position 600: '-999'"):
+        calib.fit(coded, np.append(SAMPLE.outcomes, [0, 1]), scale=scale)
+    fitted = calib.fit(SAMPLE.logits, SAMPLE.outcomes, scale=scale, method="platt")
+    assert np.isnan(calib.apply(fitted, [-999, -1, 50], skip_unusable=True)).tolist() == [True, False, False]
+
+
+def test_a_map_that_misses_the_base_rate_says_so():
+    fitted = calib.fit(600 + 40 * SAMPLE.logits, SAMPLE.outcomes * (np.arange(600) % 2), method="temperature")
+    assert "use a method that can shift the scores" in fitted.notes[-1]
+
+
+def test_whole_sampling_weights_give_the_fit_of_the_same_weights_as_fractions():
+    weights = np.random.default_rng(0).integers(500, 3000, len(SAMPLE))
+    whole, parts = (calib.fit(SAMPLE.scores, SAMPLE.outcomes, weights=w) for w in (weights, weights / 7.3))
+    np.testing.assert_allclose(whole.predict(SAMPLE.scores), parts.predict(SAMPLE.scores), atol=1e-6)
+    with pytest.raises(InputError, match="counts of rows or sampling weights"):
+        calib.fit(SAMPLE.scores.round(1), SAMPLE.outcomes, weights=weights)
+
+
+@pytest.mark.parametrize(("parts", "weighting"), [(1, "auto"), (2, "counts")])
+def test_a_table_of_counts_gives_the_fit_of_its_rows(parts, weighting):
+    rows = pd.DataFrame({"p": SAMPLE.scores.round(1), "y": SAMPLE.outcomes, "part": np.arange(600) % parts})
+    counted = calib.fit("p", "y", data=rows.value_counts().reset_index(), weights="count", weighting=weighting)
+    np.testing.assert_allclose(calib.apply(counted, rows), calib.apply(calib.fit("p", "y", data=rows), rows))
 
 
 def test_a_base_rate_is_refused_where_the_map_does_not_match_the_rows():
