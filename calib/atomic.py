@@ -13,6 +13,7 @@ def require_writable(path: str | os.PathLike[str]) -> None:
     final = Path(path)
     require(final.parent.is_dir(), f"cannot write {final}: the folder {final.parent} does not exist")
     require(not final.is_dir(), f"cannot write {final}: it is a folder")
+    require(final.is_file() or not final.exists(), f"cannot write {final}: it is a pipe or a device")
     require(os.access(final.parent, os.W_OK), f"cannot write {final}: permission denied")
 
 
@@ -28,10 +29,13 @@ def require_distinct(output: str | os.PathLike[str] | None, *others: object) -> 
 @contextlib.contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a scratch path beside `path`, and move it into place if the block ends without an error."""
-    final = Path(path)
-    require_writable(final)
+    require_writable(path)
+    final = Path(path).resolve()  # a link keeps pointing at the new content
     scratch = final.with_name(f".{final.name}.{os.getpid()}.part")
     try:
+        if final.exists():  # a private file stays private
+            scratch.touch()
+            scratch.chmod(final.stat().st_mode | 0o200)
         yield scratch
         scratch.replace(final)
     finally:

@@ -19,6 +19,7 @@ from yaml import YAMLError
 
 from calib.cli.status import exit_status
 from calib.errors import InputError, unknown
+from studies.choices import require_each_kept
 from studies.config import CONFIGS, EXECUTION, Config
 
 _statuses: list[int] = []  # Hydra drops what a job returns
@@ -26,7 +27,8 @@ _statuses: list[int] = []  # Hydra drops what a job returns
 
 @hydra.main(config_path=str(CONFIGS), config_name="config", version_base="1.3")
 def _job(config: DictConfig) -> None:
-    _statuses.append(exit_status(lambda: _run(config)))
+    _statuses.append(1)  # until it ends; from here on, an exception is not about the command line
+    _statuses[-1] = exit_status(lambda: _run(config))
     if _statuses[-1] == 130:  # Ctrl-C ends a multirun, not just its current job
         raise SystemExit(130)
 
@@ -39,6 +41,8 @@ def _run(config: DictConfig) -> int:
     except OmegaConfBaseException as error:
         raise _complaint(error) from None
     context = HydraConfig.get()
+    folders = [Path(source.path) for source in context.runtime.config_sources if source.schema == "file"]
+    require_each_kept(context.overrides.task, folders)
     output = Path(resolved["output"]).expanduser() if resolved["output"] else None
     if output and context.mode == RunMode.MULTIRUN:
         output /= str(context.job.num)
@@ -73,8 +77,15 @@ def _launch() -> int:
         except OverrideParseException as error:
             hint = "a value with spaces or punctuation needs inner quotes, as in \"output='my folder'\""
             raise InputError(f"cannot read the override {error.override}; {hint}") from None
-        except (HydraException, OmegaConfBaseException, YAMLError, UnicodeDecodeError) as error:
+        except UnicodeDecodeError as error:
+            start = error.object[:60].decode("ascii", "ignore").replace("\0", "").strip().partition("\n")[0]
+            raise InputError(f"save the config file that starts with {start.strip()!r} as UTF-8") from None
+        except (HydraException, OmegaConfBaseException, YAMLError) as error:
             raise _complaint(error) from None
+        except (ValueError, TypeError) as error:
+            if _statuses:
+                raise
+            raise InputError(f"a group takes a name, or a list of names such as [a,b] or []: {error}") from None
     return max(_statuses, default=0)
 
 

@@ -22,7 +22,14 @@ LAYERS = [
 ]
 RANK = {name: rank for rank, layer in enumerate(LAYERS) for name in layer}
 # They bear on no result, or only name what a stage lists.
-UNLISTED = ("calib/__init__.py", "calib/atomic.py", "calib/errors.py", "calib/cli", "studies/folder.py")
+UNLISTED = (
+    "calib/__init__.py",
+    "calib/atomic.py",
+    "calib/errors.py",
+    "calib/cli",
+    "studies/choices.py",
+    "studies/folder.py",
+)
 
 
 @functools.cache

@@ -27,6 +27,9 @@ from calib.simulation.adapter import FUNCTION
 
 _INSIDE = np.linspace(0.21, 0.79, 59)  # within the range of the ordinary scores
 _EVERYWHERE = np.concatenate([_INSIDE, [0.05, 0.95, 0.001, 0.999, 1e-9, 1 - 1e-9]])
+_CLOSELY = np.concatenate([_EVERYWHERE, np.arange(1, 1000) / 1000])
+_OTHER = Data.drawn(1000, 1, "power")  # with three events in four removed, so that its fit is far from the ordinary one
+_OTHER.outcomes[np.arange(1000) % 4 > 0] = 0
 
 
 def runs(subject: Subject) -> None:
@@ -55,8 +58,8 @@ def in_range(subject: Subject) -> None:
 def _never(subject: Subject, wrong: Callable[[Array], Array]) -> None:
     def fault(data: Data) -> str | None:
         model = subject.fit(data)
-        values = subject.predict(model, _EVERYWHERE)
-        found = first_where(wrong(values), _EVERYWHERE, values)
+        values = subject.predict(model, _CLOSELY)
+        found = first_where(wrong(values), _CLOSELY, values)
         with contextlib.suppress(Exception):  # refusing an exact 0 or 1 is a trait; a silent wrong answer is not
             values = subject.predict(model, [0.0, 1.0])
             found = found or first_where(wrong(values), [0.0, 1.0], values)
@@ -112,13 +115,21 @@ def refit_forgets(subject: Subject) -> None:
         return subject.predict(subject.fit(ORDINARY, model), _INSIDE)
 
     # Two refits are compared, and not one with a fresh fit: a generator inside the object moves on with each fit.
-    other = Data.drawn(1000, 1, "power")
-    other = other._replace(outcomes=other.outcomes * (np.arange(1000) % 4 == 0))
     # A warm start may move the answer by a solver's tolerance, and randomness by its own spread.
     repeats = [refitted(ORDINARY) for _ in range(12 if subject.is_random(_INSIDE) else 1)]
     spread = float(np.nan_to_num(np.ptp(repeats, axis=0)).max())
-    if found := difference(_INSIDE, repeats[0], refitted(other), 2e-3 + 3 * spread):
+    if found := difference(_INSIDE, repeats[0], refitted(_OTHER), 2e-3 + 3 * spread):
         raise BrokenContractError(f"{found} when the same object was first fitted to other data")
+
+
+def models_independent(subject: Subject) -> None:
+    """Fitting one model leaves another as it was."""
+    model = subject.fit(ORDINARY)
+    before = subject.predict(model, _INSIDE)
+    repeatable = not difference(_INSIDE, before, subject.predict(model, _INSIDE))  # if not, `rows_independent` fails
+    subject.fit(_OTHER)
+    if repeatable and (found := difference(_INSIDE, before, subject.predict(model, _INSIDE))):
+        raise BrokenContractError(f"{found} once a second object is fitted: they share their state")
 
 
 def pickles(subject: Subject) -> None:
@@ -197,6 +208,7 @@ CONTRACTS = (
     inputs_unchanged,
     rows_independent,
     refit_forgets,
+    models_independent,
     pickles,
     quiet,
     deterministic,

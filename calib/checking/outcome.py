@@ -100,7 +100,8 @@ class CheckResult:
         if replays:
             checks += ["To see a failure again, in one process and with its traceback:", Command(replays)]
         sections = [Section("Checks", checks), *self._baseline(), *self._errors()]
-        sections.append(Section("Reproduce", [Command(self.command)], page_only=True))
+        if self.command:
+            sections.append(Section("Reproduce", [Command(self.command)], page_only=True))
         called = f"Called as {self.convention}." if self.convention else "It does not run on ordinary data."
         return Report(
             f"calib check {self.target}", f"{called} {self.note}".strip(), self._verdict(), self.passed, sections

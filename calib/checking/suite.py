@@ -72,7 +72,7 @@ def check(
         same_file = baseline is not None and Path(baseline).resolve() == Path(save_baseline).resolve()
         if now is None or not now.usable:
             result.note = "No baseline was saved: too many replicates failed."
-        elif same_file and result["baseline"].status == "fail":
+        elif same_file and result["baseline"].status in ("fail", "known"):
             result.note = "The baseline was kept as it was, since this run is worse."
         else:
             now.save(save_baseline)
@@ -84,14 +84,18 @@ def _examine(
 ) -> CheckResult:
     command = _command(method, plan.seed)
     found, detected = inspect_all(method, runner.backend)
-    found = [f._replace(replay=f"{command} --replay {f.name}") if f.status == "fail" else f for f in found]
+
+    def replaying(what: str) -> str:
+        return command and f"{command} --replay {what}"
+
+    found = [f._replace(replay=replaying(f.name)) if f.status == "fail" else f for f in found]
     if detected is None:
         names = [*statistics.STATISTICS, *["baseline"] * (earlier is not None)]
         return CheckResult(name, command, None, found + [Finding(check, "skipped", NOT_RUN) for check in names])
     method = dataclasses.replace(method, convention=detected)
     results = runner.run_all(_experiments(method, plan, earlier, curves))
     ledger = statistics.judge(results["main"])
-    found += statistics.findings(results["main"], ledger, lambda c, i: f"{command} --replay {c.design}/{c.n}/{i}")
+    found += statistics.findings(results["main"], ledger, lambda c, i: replaying(f"{c.design}/{c.n}/{i}"))
     changes = {}
     if earlier is not None:
         changes = _changes(runner, method, earlier, Baseline.of(earlier.plan, results.get("baseline", results["main"])))
@@ -182,7 +186,11 @@ def _name(target: Any) -> str:
 
 
 def _command(method: Foreign, seed: int) -> str:
-    words = ["calib", "check", _name(method.target)]
+    """Empty for an instance, a partial or a closure, whose name would not bring its settings along."""
+    target, name = method.target, _name(method.target)
+    if not (isinstance(target, str) or inspect.isclass(target) or inspect.isfunction(target)) or "<" in name:
+        return ""
+    words = ["calib", "check", name]
     for name, value in method.arguments.items():
         plain = (
             isinstance(value, str) and value.isidentifier() and value.lower() not in ("true", "false", "none", "null")

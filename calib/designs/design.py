@@ -168,7 +168,7 @@ class Design:
         return scores, self._curve.function(x)
 
     def _validate(self) -> None:
-        u = np.union1d(np.linspace(0, 1, 2049)[1:-1], _TAILS)
+        u = np.unique(np.concatenate([np.linspace(0, 1, 2049), _TAILS, self._bends]).clip(1e-15, 1 - 1e-15))
         x = self._source.quantile(u)
         reported = self._reported.function(x)
         for what, values in {
@@ -188,6 +188,11 @@ class Design:
             "the reported score must strictly increase with the risk; for ties use `decimals` or `clip`, "
             "and for a curve that is not monotone use `scores` and `curve`",
         )
+
+    @property
+    def _bends(self) -> Array:
+        """The u at which the truth or the score jumps or has a corner."""
+        return self._source.cdf(np.union1d(self._curve.breakpoints, self._reported.breakpoints))
 
     @cached_property
     def _tie_spans(self) -> tuple[Array, Array, Array]:
@@ -218,8 +223,7 @@ class Design:
     @cached_property
     def _edges(self) -> Array:
         """Panels on which the score and the truth are polynomials in u to about ten digits."""
-        bends = self._source.cdf(np.union1d(self._curve.breakpoints, self._reported.breakpoints))
-        known = np.concatenate([np.linspace(0, 1, 17), bends, self._source.corners, *self._tie_spans[1:]])
+        known = np.concatenate([np.linspace(0, 1, 17), self._bends, self._source.corners, *self._tie_spans[1:]])
         edges = np.unique(known.clip(0, 1))
         searching = "function" in repr(self.spec)  # a user's function may jump where it has not said
         if searching:

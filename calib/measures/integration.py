@@ -47,7 +47,7 @@ def own_map(model: Any) -> Map | None:
 def resolve(design: Design, fitted: Any, points: Rule | None = None) -> Resolved:
     """Resolve a map, a fitted calibrator or any function of an array of scores. `points` fixes the nodes."""
     if not isinstance(fitted, Map):
-        fitted = own_map(fitted) or Opaque(getattr(fitted, "predict", fitted))
+        fitted = own_map(fitted) or Opaque(_predictor(fitted))
     if isinstance(fitted, Shuffled):
         inner = resolve(design, fitted.inner, points)
         return Resolved(design, fitted, inner.rule, inner.values, shuffled=True)
@@ -58,6 +58,13 @@ def resolve(design: Design, fitted: Any, points: Rule | None = None) -> Resolved
     rule = design.rule(fitted.breakpoints)
     resolved = Resolved(design, fitted, rule, fitted(rule.scores))
     return resolved if fitted.pieces == "linear" else _refine(resolved, _SMOOTH_TOLERANCE)
+
+
+def _predictor(model: Any) -> Any:
+    """A classifier's `predict` gives labels, so its `predict_proba` comes first."""
+    if hasattr(model, "predict_proba"):
+        return lambda scores: np.reshape(model.predict_proba(scores), (len(scores), -1))[:, -1]
+    return getattr(model, "predict", model)
 
 
 def _resolve_opaque(design: Design, fitted: Map) -> Resolved:

@@ -76,7 +76,7 @@ class Convention:
             call = model if self.fit == FUNCTION else getattr(model, self.fit)
             extra = {} if weights is None else {"sample_weight": weights[rows].copy()}
             returned = call(INPUTS[self.input](scores[rows]), outcomes[rows], **extra)
-            if self.fit == FUNCTION or (self._predictor(returned) and not isinstance(returned, np.ndarray)):
+            if self.fit == FUNCTION or (self._predictor(returned) and not hasattr(returned, "__array__")):
                 model = returned
         return model
 
@@ -87,7 +87,7 @@ class Convention:
         if name is None:
             raise TypeError(f"the fitted {type(model).__name__} has none of {', '.join(self._predictors)}")
         output = getattr(model, name)(INPUTS[self.input](scores))
-        values = np.asarray(output[0] if isinstance(output, tuple) else output, dtype=np.float64)
+        values = np.asarray(_of_tuple(output) if isinstance(output, tuple) else output, dtype=np.float64)
         return values[:, self.column] if values.ndim == 2 and values.shape[1] <= 2 else values
 
     @property
@@ -96,6 +96,12 @@ class Convention:
 
     def _predictor(self, model: Any) -> str | None:
         return next((name for name in self._predictors if callable(getattr(model, name, None))), None)
+
+
+def _of_tuple(parts: tuple[Any, ...]) -> Any:
+    """Two columns if they are the two classes' probabilities, and else the first part, as before an interval."""
+    pair = len(parts) == 2 and np.ndim(parts[0]) == np.ndim(parts[1]) == 1 and len(parts[0]) == len(parts[1])
+    return np.column_stack(parts) if pair and np.allclose(np.add(*parts), 1) else parts[0]
 
 
 @dataclass(eq=False, kw_only=True)
@@ -130,6 +136,8 @@ class Foreign(Calibrator):
                 pass
         if not self._is_function() and not inspect.isroutine(target) and not hasattr(target, "func"):
             self._fit_method(target)
+            built = not inspect.isclass(target) and self.arguments
+            require(not built, f"this {type(target).__name__} is already built; to pass arguments, name its class")
 
     def build(self) -> Any:
         """A new, unfitted model."""

@@ -12,7 +12,7 @@ import numpy as np
 from calib.designs import Design
 from calib.loading import load, module_of
 from calib.simulation.adapter import Foreign
-from calib.simulation.sources import OWN_PACKAGES, Sources
+from calib.simulation.sources import OWN_PACKAGES, Sources, names_a_file, users_module
 
 
 class Fingerprint(NamedTuple):
@@ -42,7 +42,11 @@ class Fingerprinter:
         )
 
     def _describe(self, value: Any) -> Any:
-        if value is None or isinstance(value, bool | int | float | str | bytes | range | np.generic):
+        if isinstance(value, str):
+            self._certain &= not names_a_file(value)
+            self._modules.update(filter(None, [users_module(value)]))
+            return value
+        if value is None or isinstance(value, bool | int | float | bytes | range | np.generic):
             return value
         if isinstance(value, np.ndarray) and value.dtype != object:
             return value.shape, value.dtype.str, hashlib.sha256(value.tobytes()).hexdigest()

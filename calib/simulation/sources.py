@@ -19,7 +19,8 @@ OWN_PACKAGES = ("calib", "studies")
 # Calls through which code can depend on something that its source does not show.
 _REACHES_OUT = re.compile(
     r"exec|eval|__import__|import_module|resolve_name|run_path|spec_from_\w+|C?DLL|system|[Pp]open|check_output"
-    r"|load(txt|_\w+)?|read(_\w+)?|genfromtxt|fromfile|memmap|from_pretrained|urlopen|connect"
+    r"|get_(class|method|object)|instantiate|locate|entry_points|i?r?glob|listdir|iterdir|scan_\w+"
+    r"|load(?!s$)\w*|read\w*|genfromtxt|from_?file|File|memmap|from_pretrained|urlopen|connect"
 )
 _OUTSIDE_MODULES = frozenset({"subprocess", "socket", "requests", "httpx", "ctypes"})
 
@@ -76,6 +77,7 @@ class Sources:
             if name in parts or package in sys.stdlib_module_names:
                 continue
             if (path := _path(name)) is None:
+                certain &= _findable(package)  # or else the code may put it on the path as it runs
                 continue
             if package in OWN_PACKAGES or _installed(path):  # `environment` covers what those import in turn
                 parts[package] = self.of(name).digest
@@ -88,6 +90,25 @@ class Sources:
                 certain &= not any(map(_reaches_out, ast.walk(tree)))
                 variables.update(_variables(tree))
         return Code(hashlib.sha256(repr(sorted(parts.items())).encode()).hexdigest(), certain, tuple(sorted(variables)))
+
+
+def names_a_file(text: object) -> bool:
+    """Whether it is the path of a file, whose content the source does not show."""
+    return isinstance(text, str) and not text.endswith(".py") and os.path.isfile(text)  # noqa: PTH113 (any length)
+
+
+def users_module(text: str) -> str | None:
+    """The module of the user's in which a setting such as `pkg.mod.name` or `mod:name` would be looked up."""
+    parts = re.split("[.:]", text)
+    if len(parts) > 1 and all(map(str.isidentifier, parts)) and parts[0] not in sys.stdlib_module_names:
+        for name in (".".join(parts[:length]) for length in range(len(parts), 0, -1)):
+            if path := _path(name):
+                return None if _installed(path) else name
+    return None
+
+
+def _findable(package: str) -> bool:
+    return package in sys.modules or importlib.util.find_spec(package) is not None
 
 
 def _installed(path: Path) -> bool:
@@ -122,7 +143,7 @@ def _imports(tree: ast.AST, package: str) -> Iterator[str]:
 
 def _reaches_out(node: ast.AST) -> bool:
     if not isinstance(node, ast.Call):
-        return False
+        return getattr(node, "id", "") == "__file__" or (isinstance(node, ast.Constant) and names_a_file(node.value))
     name = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
     if name == "open":
         arguments = [*node.args, *(keyword.value for keyword in node.keywords)]

@@ -72,6 +72,16 @@ class Remembers(Sound):
         return super().fit(*map(np.concatenate, zip(*self.seen, strict=True)))
 
 
+class Shares(Sound):
+    def fit(self, scores, outcomes):
+        Shares.inner = calib.PlattScaling().fit(scores, outcomes)
+
+
+class Spikes(Sound):
+    def predict(self, scores):
+        return np.where((scores > 0.8) & (scores < 0.81), 1.3, super().predict(scores))
+
+
 class HoldsALambda(Sound):
     def __init__(self):
         self.link = lambda q: q
@@ -113,6 +123,8 @@ def having(status, found):
         (Ranks, "rows_independent", "with only [0.21, 0.22]"),
         (SortsLongInputs, "rows_independent", "among 20,000 rows"),
         (Remembers, "refit_forgets", "first fitted to other data"),
+        (Shares, "models_independent", "share their state"),
+        (Spikes, "in_range", "1.3 for the score 0.801"),
         (HoldsALambda, "pickles", "cannot be pickled"),
         (Prints, "quiet", "iteration 1"),
     ],

@@ -156,6 +156,13 @@ def test_a_failure_leaves_every_file_as_it_was(tmp_path, content, output, messag
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"in.csv": content, "out.csv": b"earlier"}
 
 
+def test_an_output_keeps_its_link_and_its_permissions(tmp_path):
+    (tmp_path / "private.csv").touch(0o600)
+    (tmp_path / "out.csv").symlink_to("private.csv")
+    assert applied(tmp_path, b"p\n0\n") == (tmp_path / "private.csv").read_bytes()
+    assert (tmp_path / "private.csv").stat().st_mode & 0o777 == 0o600
+
+
 def test_skipping_keeps_the_row_and_a_header_alone_is_copied(tmp_path):
     assert applied(tmp_path, b"id,p\n1,NA\n2,1", skip_unusable=True) == b"id,p,calibrated\n1,NA,\n2,1,0.75\n"
     assert applied(tmp_path, b"id;p\n1;no, none\n2;0.5", skip_unusable=True).endswith(b"2;0.5;0.5\n")

@@ -1,8 +1,10 @@
 import functools
 import random
 import warnings
+from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
@@ -111,6 +113,7 @@ def test_a_loose_file_may_share_a_name_with_an_installed_module(here):
         ("nowhere.py:Thing", {}, {}, "no such file"),
         ("calib:Nothing", {}, {}, "no attribute 'Nothing'"),
         ("collections:Counter", {}, {"fit": "learn"}, "not a calibrator"),
+        (PlattScaling(), {"penalty": 1}, {}, "already built"),
         ("math:pi", {}, {}, "not a calibrator"),
         ("calib:PlattScaling", {"penalt": 1}, {}, "penalt"),
         ("calib:PlattScaling", {"penalty": -1}, {}, "penalty must be"),
@@ -137,3 +140,20 @@ def test_detecting_the_convention_leaves_the_global_generators_alone():
 def test_a_stated_method_that_is_missing_is_named():
     with pytest.raises(RuntimeError, match="has none of nope"):
         as_method(ReturnsAnother, convention={"predict": "nope"}).detect()
+
+
+def test_a_training_log_is_no_model_and_a_tuple_may_hold_the_two_classes():
+    class Logs:
+        def fit(self, scores, outcomes):
+            return pd.DataFrame({"loss": [1.0]})
+
+        def predict(self, scores):
+            return 1 - scores / 2, scores / 2
+
+    assert as_method(Logs).fit_map(SAMPLE)(SCORES) == pytest.approx(SCORES / 2)
+    assert as_method(Logs, convention={"column": 0}).fit_map(SAMPLE)(SCORES) == pytest.approx(1 - SCORES / 2)
+
+
+def test_exact_error_takes_a_classifiers_probabilities_and_not_its_labels():
+    model = SimpleNamespace(predict=np.round, predict_proba=lambda q: np.column_stack([1 - q, q]))
+    assert exact_error(DESIGN, model) == pytest.approx(DESIGN.raw_ce)

@@ -40,10 +40,33 @@ def test_an_environment_variable_that_it_names_counts_for_reuse_but_not_as_code(
     assert fingerprint().code == before.code
 
 
-@pytest.mark.parametrize("line", ["open('half.txt').read()", "np.loadtxt('h')", "importlib.import_module('h')"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "open('half.txt').read()",
+        "np.loadtxt('h')",
+        "importlib.import_module('h')",
+        "hydra.utils.get_method(name)",
+        "Booster(model_file='prior.bin')",
+        "Booster(Path(__file__).with_name(name))",
+        "sys.path.append('lib'); import helper",
+    ],
+)
 def test_code_that_reads_what_its_source_does_not_show_is_never_reused(fingerprint, here, line):
+    here("prior.bin", "")
     here("tools/constants.py", f"HALF = {line}")
     assert not fingerprint().certain
+
+
+def test_a_file_or_a_module_that_a_setting_names_counts(here):
+    here("takes.py", "def fit(scores, outcomes, extra): pass")
+    here("post.py", "def f(p): return p")
+    here("prior.bin", "")
+    assert not Fingerprinter()(as_method("takes.fit", {"extra": "prior.bin"})).certain
+    before = Fingerprinter()(as_method("takes.fit", {"extra": "post.f"}))
+    here("post.py", "def f(p): return p / 2")
+    assert before.certain
+    assert Fingerprinter()(as_method("takes.fit", {"extra": "post.f"})).digest != before.digest
 
 
 def test_a_designs_function_is_followed_and_a_lambda_is_never_reused(here):

@@ -44,6 +44,9 @@ def study(here, monkeypatch, capsys):
         ("seed=${nope}", "nope"),
         ("+distortion.mine._target_=collections.Counter", "must give a calib.Design"),
         ("n=[1,", "n=[1,"),
+        ("distortion=null", "takes a name"),
+        ("distortion=[power,null]", "takes a name"),
+        ("calibrator=[platt,platt_published]", "both declare the calibrator 'platt'"),
     ],
 )
 def test_bad_input_is_one_line_with_status_2_and_leaves_results_alone(study, here, tmp_path, words, message):
@@ -53,6 +56,22 @@ def test_bad_input_is_one_line_with_status_2_and_leaves_results_alone(study, her
     assert message in err
     assert err.count("\n") == 1
     assert [path.read_text() for path in (tmp_path / "out").iterdir()] == ["earlier"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("mine", b"power: {scores: {name: uniform}}", "power.yaml and mine.yaml both declare the distortion 'power'"),
+        ("steps", b"steps: {scores: {name: uniform}}", "steps.yaml has the name of a built-in"),
+        ("mine", b"# to do", "mine.yaml is empty"),
+        ("mine", "mine:\r\n  scores: {name: uniform}".encode("utf-16"), "starts with 'mine:' as UTF-8"),
+    ],
+)
+def test_a_users_file_is_never_merged_shadowed_or_dropped(study, here, name, content, message):
+    here(f"my/distortion/{name}.yaml", "").write_bytes(content)
+    status, _, err = study(f"--config-dir my distortion=[catalogue,{name}]")
+    assert status == 2
+    assert message in err
 
 
 def test_an_unwritable_folder_is_named(study, here):
