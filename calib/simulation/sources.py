@@ -100,7 +100,8 @@ def names_a_file(text: object) -> bool:
 def users_module(text: str) -> str | None:
     """The module of the user's in which a setting such as `pkg.mod.name` or `mod:name` would be looked up."""
     parts = re.split("[.:]", text)
-    if len(parts) > 1 and all(map(str.isidentifier, parts)) and parts[0] not in sys.stdlib_module_names:
+    known = parts[0] in sys.stdlib_module_names or parts[0] in OWN_PACKAGES
+    if len(parts) > 1 and all(map(str.isidentifier, parts)) and not known:
         for name in (".".join(parts[:length]) for length in range(len(parts), 0, -1)):
             if path := _path(name):
                 return None if _installed(path) else name

@@ -159,3 +159,13 @@ def test_no_output_overwrites_the_calibrator(tmp_path, option, target, here, mon
     (tmp_path / "kept.py").write_text("def fit(scores, outcomes): ...")
     assert main(["check", target, option, "kept.py"]) == 2
     assert (tmp_path / "kept.py").read_text().startswith("def fit")
+
+
+@pytest.mark.slow
+def test_a_known_regression_keeps_the_baseline_and_an_instance_gets_no_replay_command(tmp_path):
+    path = tmp_path / "b.json"
+    calib.check("platt", save_baseline=path, replicates=5)
+    before = path.read_bytes()
+    result = calib.check(calib.PlattScaling(penalty=1e6), baseline=path, save_baseline=path, known={"baseline": "soon"})
+    assert (result["baseline"].status, path.read_bytes()) == ("known", before)
+    assert {finding.replay for finding in result.failures} == {""}

@@ -119,6 +119,7 @@ def test_a_function_with_an_undeclared_jump_integrates_to_the_closed_form(here):
         ({"scores": {"name": "gamma", "a": -1, "link": "logit"}}, "does not accept"),
         ({"scores": "uniform"}, "name"),
         ({"scores": UNIFORM, "curve": {"name": "knots", "x": [0, 1], "y": [0, 1.2]}}, "must stay in \\[0, 1\\]"),
+        ({"scores": UNIFORM, "curve": {"name": "knots", "x": [0.5, 0.5001, 0.5002], "y": [0, 1.5, 1]}}, "is 1.5"),
         ({"scores": UNIFORM, "curve": {"name": "knots", "x": [0.5, 0.2], "y": [0, 1]}}, "increasing x"),
         ({"scores": UNIFORM, "curve": lambda q: np.full(len(q), np.nan)}, "is nan"),
         ({"risks": UNIFORM, "reported": {"name": "power", "exponent": -1}}, "positive exponent"),
