@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -22,7 +23,9 @@ def require_distinct(output: str | os.PathLike[str] | None, *others: object) -> 
     for other in others:
         if output and isinstance(other, str | os.PathLike):
             one, two = Path(output), Path(other)
-            same = one.samefile(two) if one.exists() and two.exists() else one.resolve() == two.resolve()
+            same = (
+                one.samefile(two) if one.exists() and two.exists() else os.path.realpath(one) == os.path.realpath(two)
+            )
             require(not same, f"{output} is an input or another output; choose another name to write to")
 
 
@@ -30,13 +33,15 @@ def require_distinct(output: str | os.PathLike[str] | None, *others: object) -> 
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a scratch path beside `path`, and move it into place if the block ends without an error."""
     require_writable(path)
-    final = Path(path).resolve()  # a link keeps pointing at the new content
+    final = Path(os.path.realpath(path))  # a link keeps pointing at the new content
+    require_writable(final)
     scratch = final.with_name(f".{final.name}.{os.getpid()}.part")
     try:
-        if final.exists():  # a private file stays private
-            scratch.touch()
-            scratch.chmod(final.stat().st_mode | 0o200)
+        if replaced := final.exists():  # a private file stays private, even while it is written
+            scratch.touch(0o600)
         yield scratch
+        if replaced:
+            shutil.copymode(final, scratch)
         scratch.replace(final)
     finally:
         scratch.unlink(missing_ok=True)

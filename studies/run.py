@@ -41,8 +41,7 @@ def _run(config: DictConfig) -> int:
     except OmegaConfBaseException as error:
         raise _complaint(error) from None
     context = HydraConfig.get()
-    folders = [Path(source.path) for source in context.runtime.config_sources if source.schema == "file"]
-    require_each_kept(context.overrides.task, folders)
+    require_each_kept(context)
     output = Path(resolved["output"]).expanduser() if resolved["output"] else None
     if output and context.mode == RunMode.MULTIRUN:
         output /= str(context.job.num)

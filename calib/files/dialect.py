@@ -29,7 +29,7 @@ def known_encoding(encoding: str) -> str:
 
 
 def guess_encoding(head: bytes, names: Sequence[str], source: str) -> str:
-    """The likeliest encoding in which the column names appear."""
+    """The likeliest encoding in which the column names appear. Other text is hardly ever valid UTF-8."""
     if len(head) == HEAD_BYTES:  # end at a line and an even byte, so that no character is cut in half
         head = head[: (head.rfind(b"\n") + 1) & ~1] or head
     matches = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=1.0)
@@ -38,7 +38,7 @@ def guess_encoding(head: bytes, names: Sequence[str], source: str) -> str:
     def names_in(match: charset_normalizer.CharsetMatch) -> int:
         return sum(folded(name) in folded(str(match)) for name in names)
 
-    best = max(matches, key=names_in)
+    best = max(matches, key=lambda match: (names_in(match), "utf_8" in match.could_be_from_charset))
     if best.encoding == "cp1250":  # most Western text reads as cleanly in it, and is far commoner
         rivals = (match for match in matches if "cp1252" in match.could_be_from_charset and match.chaos <= best.chaos)
         best = max([*rivals, best], key=names_in)

@@ -20,10 +20,14 @@ class Labels:
     column: str
     texts: list[str]
     codes: Array
+    exact: bool = False  # every spelling is a label of its own
+
+    def word(self, text: str) -> str:
+        return text.strip() if self.exact and meaning(text) not in MISSING else meaning(text)
 
     @cached_property
     def words(self) -> list[str]:
-        return [meaning(text) for text in self.texts]
+        return [self.word(text) for text in self.texts]
 
     @cached_property
     def present(self) -> dict[str, str]:
@@ -55,7 +59,7 @@ def coded(labels: Labels, scores: Array, named: bool) -> Array:
 
 def matching(labels: Labels, label: str) -> tuple[Array, list[str]]:
     """Whether each row has the label, and a note if several others were taken as non-events."""
-    word = meaning(label)
+    word = labels.word(label)
     require(
         word in labels.words,
         f"{label!r} is neither a column nor a value of {labels.column!r}, which holds {_listed(labels.texts)}",
@@ -66,43 +70,41 @@ def matching(labels: Labels, label: str) -> tuple[Array, list[str]]:
     return np.array([other == word for other in labels.words])[labels.codes], notes
 
 
-def agreement(first: Labels, second: Labels) -> tuple[Array, list[str]]:
-    """Whether the two columns agree. Between usual codings of two outcomes, 1 agrees with true and yes.
-
-    Letter case counts only if both columns hold two labels that differ in nothing else, as classes c and C do.
-    """
+def agreement(first: Labels, second: Labels) -> Array:
+    """Whether the two columns agree. Between usual codings of two outcomes, 1 agrees with true and yes."""
     require(
-        meaning(second.column) not in first.words,
+        first.word(second.column) not in first.words,
         f"{second.column!r} is both a column and a value of {first.column!r}; "
         f"for the value, write {first.column} == '{second.column}', and for the column, rename it",
     )
     binary = {*first.present, *second.present} <= POSITIVE_LABELS | (NEGATIVE_LABELS - {"-1"})
-    index = dict.fromkeys(POSITIVE_LABELS, -1) | dict.fromkeys(NEGATIVE_LABELS, -2) if binary else {}
-    cased = set() if binary else _cased(first.words, first.texts) & _cased(second.words, second.texts)
-
-    def numbered(side: Labels) -> Array:
-        keys = [text.strip() if word in cased else word for word, text in zip(side.words, side.texts, strict=True)]
-        return np.asarray(np.array([index.setdefault(key, len(index)) for key in keys])[side.codes])
-
+    cased = _cased(first.words, first.texts) & _cased(second.words, second.texts)
     require(
-        binary or first.present.keys() & second.present.keys(),
+        binary or not cased,
+        f"both columns spell {_listed(sorted(cased))} in more than one letter case; if those are different "
+        "classes, compare with ===, and otherwise spell them alike in one column",
+    )
+    index = dict.fromkeys(POSITIVE_LABELS, -1) | dict.fromkeys(NEGATIVE_LABELS, -2) if binary else {}
+    one, other = (np.array([index.setdefault(word, len(index)) for word in side.words]) for side in (first, second))
+    shared = {index[word] for word in first.present} & {index[word] for word in second.present}
+    require(
+        binary or shared,
         f"{first.column!r} ({_listed(first.texts)}) and {second.column!r} ({_listed(second.texts)}) share no label",
     )
-    note = f"Letter case tells labels apart, as both columns spell these in two ways: {_listed(sorted(cased))}."
-    return numbered(first) == numbered(second), [note] if cased else []
+    return np.asarray(one[first.codes] == other[second.codes])
 
 
 def merged_spellings(keys: list[str], texts: list[str], only: str | None = None) -> list[str]:
     """A note if texts that differ in letter case share a key."""
     cased = _cased(keys, texts)
-    alike = [text.strip() for key, text in zip(keys, texts, strict=True) if key in cased and only in (None, key)]
-    return [f"Letter case is ignored in {_listed(sorted(sorted(set(alike)), key=str.casefold))}."] if alike else []
+    alike = {(key, text.strip()) for key, text in zip(keys, texts, strict=True) if key in cased and only in (None, key)}
+    return [f"Letter case is ignored in {_listed([text for _, text in sorted(alike)])}."] if alike else []
 
 
 def _cased(keys: list[str], texts: list[str]) -> set[str]:
     """The keys that stand for several texts, which differ in letter case."""
     spellings = Counter((key, text.casefold()) for key, text in set(zip(keys, map(str.strip, texts), strict=True)))
-    return {key for (key, _), count in spellings.items() if count > 1}
+    return {key for (key, _), count in spellings.items() if count > 1} - MISSING
 
 
 def _listed(texts: list[str]) -> str:

@@ -1,5 +1,6 @@
 """A user's scores, outcomes, groups and weights, from arrays or a table, with nothing dropped silently."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +18,7 @@ from calib.practice.scales import SCALES, settle, usable_scores
 from calib.practice.unusable import Unusable
 from calib.sample import Sample
 
+_EQUALS = re.compile("===?")
 FEW_EVENTS = 10  # of the rarer outcome, below which a result gets a caution
 
 
@@ -59,18 +61,19 @@ def read_rows(
         table, names = open_table(given, []), {role: role for role in given}
     else:
         require(all(named), f"with `data`, {' and '.join(given)} are the names of its columns")
-        table = open_table(data, [*given.values(), *(side.strip() for side in outcomes.split("=="))])
+        table = open_table(data, [*given.values(), *(side.strip() for side in _EQUALS.split(outcomes))])
         names = dict(given)
-    label = None
+    label, exact = None, False
     if "==" in names["outcomes"] and not table.has(names["outcomes"]):
-        names["outcomes"], other = (side.strip() for side in outcomes.split("==", 1))
+        names["outcomes"], other = (side.strip() for side in _EQUALS.split(outcomes, 1))
+        exact = "===" in outcomes
         if table.has(other):
             names["other"] = other
         else:
             label = other.strip("'\"")
     places = {role: table.find(name) for role, name in names.items()}
     require(places["scores"] != places["outcomes"], "the score and the outcome are the same column")
-    rows = _Reader(table, places, data is not None).read(scale, label, skip_unusable)
+    rows = _Reader(table, places, data is not None, exact).read(scale, label, skip_unusable)
     pa.default_memory_pool().release_unused()  # Arrow would hold on to the room that the text took
     if data is None:
         name = getattr(scores, "name", None)
@@ -79,8 +82,8 @@ def read_rows(
 
 
 class _Reader:
-    def __init__(self, table: Table, places: dict[str, int], named: bool) -> None:
-        self.table, self.unusable, self.named = table, Unusable(table), named
+    def __init__(self, table: Table, places: dict[str, int], named: bool, exact: bool) -> None:
+        self.table, self.unusable, self.named, self.exact = table, Unusable(table), named, exact
         self.names = {role: table.columns[place].strip() for role, place in places.items()}
         parts: dict[str, list[pa.Array]] = {role: [] for role in places}
         row_numbers = []
@@ -135,14 +138,16 @@ class _Reader:
 
     def _outcomes(self, scores: Array, label: str | None) -> tuple[Array, list[str]]:
         sides = {
-            role: Labels(self.names[role], *self._labels(role)) for role in ("outcomes", "other") if role in self.cells
+            role: Labels(self.names[role], *self._labels(role), self.exact)
+            for role in ("outcomes", "other")
+            if role in self.cells
         }
         if label is None and "other" not in sides:
             outcomes = coded(sides["outcomes"], scores, self.named)
             self._note("outcomes", "missing or neither of the two outcomes", outcomes < 0)
             return outcomes, []
         missing = [self._note(role, "missing", side.missing(label)) for role, side in sides.items()]
-        equal, remarks = agreement(*sides.values()) if label is None else matching(sides["outcomes"], label)
+        equal, remarks = (agreement(*sides.values()), []) if label is None else matching(sides["outcomes"], label)
         return np.where(np.any(missing, axis=0), -1, equal), remarks
 
     def _groups(self, notes: list[str]) -> tuple[list[str], Array]:

@@ -15,7 +15,7 @@ _ENOUGH_TO_TELL = 10  # distinct scores
 
 
 def codes_beyond(scores: Array) -> Array:
-    """The usual codes for a missing value that lie outside these scores by over a quarter of their range.
+    """The usual codes for no score that lie beyond these, on their own side, by over a quarter of their range.
 
     >>> codes_beyond(np.linspace(-3, 900, 10)).tolist()
     [-99999.0, -9999.0, -999.0, 9999.0, 99999.0]
@@ -24,7 +24,7 @@ def codes_beyond(scores: Array) -> Array:
         return _CODES[:0]
     low, high = least(scores), greatest(scores)
     reach = high / 4 - low / 4
-    return _CODES[(low - reach > _CODES) | (high + reach < _CODES)]
+    return _CODES[np.where(_CODES < 0, low - reach > _CODES, high + reach < _CODES)]
 
 
 def codes_among(scores: Array) -> Array:

@@ -19,8 +19,8 @@ OWN_PACKAGES = ("calib", "studies")
 # Calls through which code can depend on something that its source does not show.
 _REACHES_OUT = re.compile(
     r"exec|eval|__import__|import_module|resolve_name|run_path|spec_from_\w+|C?DLL|system|[Pp]open|check_output"
-    r"|get_(class|method|object)|instantiate|locate|entry_points|i?r?glob|listdir|iterdir|scan_\w+"
-    r"|load(?!s$)\w*|read\w*|genfromtxt|from_?file|File|memmap|from_pretrained|urlopen|connect"
+    r"|get_(class|method|object)|instantiate|entry_points|i?r?glob|listdir|iterdir|scan_\w+"
+    r"|load(txt|mat|_\w+)?|read(lines?|_\w+)?|genfromtxt|from_?file|File|memmap|from_pretrained|urlopen|connect"
 )
 _OUTSIDE_MODULES = frozenset({"subprocess", "socket", "requests", "httpx", "ctypes"})
 
@@ -69,7 +69,7 @@ class Sources:
         parts: dict[str, object] = {}
         variables: set[tuple[str, str]] = set()
         certain = _path(module) is not None or module in sys.stdlib_module_names
-        waiting = [module]
+        waiting, unfound, moves_path = [module], False, False
         while waiting:
             name = waiting.pop()
             package = name.partition(".")[0]
@@ -77,7 +77,7 @@ class Sources:
             if name in parts or package in sys.stdlib_module_names:
                 continue
             if (path := _path(name)) is None:
-                certain &= _findable(package)  # or else the code may put it on the path as it runs
+                unfound |= package not in sys.modules and importlib.util.find_spec(package) is None
                 continue
             if package in OWN_PACKAGES or _installed(path):  # `environment` covers what those import in turn
                 parts[package] = self.of(name).digest
@@ -89,6 +89,8 @@ class Sources:
                 waiting.extend(_imports(tree, name if path.stem == "__init__" else name.rpartition(".")[0]))
                 certain &= not any(map(_reaches_out, ast.walk(tree)))
                 variables.update(_variables(tree))
+                moves_path |= b"sys.path" in source or b"addsitedir" in source
+        certain &= not (unfound and moves_path)  # it may find that module once it runs
         return Code(hashlib.sha256(repr(sorted(parts.items())).encode()).hexdigest(), certain, tuple(sorted(variables)))
 
 
@@ -106,10 +108,6 @@ def users_module(text: str) -> str | None:
             if path := _path(name):
                 return None if _installed(path) else name
     return None
-
-
-def _findable(package: str) -> bool:
-    return package in sys.modules or importlib.util.find_spec(package) is not None
 
 
 def _installed(path: Path) -> bool:

@@ -218,12 +218,18 @@ def test_a_spreadsheet_error_is_no_label(tmp_path, error):
         read_rows("score", "status == left", tmp_path / "in.csv")
 
 
-@pytest.mark.parametrize(
-    ("rows", "agree"), [(["c,C", "C,c", "o,o", "O,o"], [0, 0, 1, 1]), (["Cat,cat", "cat,cat"], [1, 1])]
-)
-def test_case_tells_labels_apart_only_where_both_columns_use_both_spellings(tmp_path, rows, agree):
-    content = "score,a,b\n" + "".join(f"0.5,{row}\n" for row in rows)
-    assert read(tmp_path, content, outcome="a == b").outcomes.tolist() == agree
+def test_case_is_asked_about_where_both_columns_use_both_spellings(tmp_path):
+    assert read(tmp_path, "score,a,b\n0.5,Cat,cat\n0.5,cat,cat\n", outcome="a == b").outcomes.tolist() == [1, 1]
+    letters = "score,a,b\n0.5,c,C\n0.5,C,c\n0.5,o,o\n"
+    with pytest.raises(InputError, match="compare with ==="):
+        read(tmp_path, letters, outcome="a == b")
+    assert read(tmp_path, letters, outcome="a === b").outcomes.tolist() == [0, 0, 1]
+    assert read(tmp_path, letters, outcome="a === C").outcomes.tolist() == [0, 1, 0]
+
+
+def test_what_is_valid_utf8_is_read_as_utf8(tmp_path):
+    content = "score,outcome,sum\n" + "".join(f"0.5,{i % 2},€{i % 400}\n" for i in range(5000))
+    assert read(tmp_path, content, groups="sum").groups[0][0] == "€0"
 
 
 def test_western_groups_keep_their_letters_and_merged_spellings_are_listed(tmp_path):

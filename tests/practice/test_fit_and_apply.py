@@ -217,10 +217,13 @@ def test_a_map_that_misses_the_base_rate_says_so():
 
 def test_whole_sampling_weights_give_the_fit_of_the_same_weights_as_fractions():
     weights = np.random.default_rng(0).integers(500, 3000, len(SAMPLE))
-    whole, parts = (calib.fit(SAMPLE.scores, SAMPLE.outcomes, weights=w) for w in (weights, weights / 7.3))
+    whole, parts = (
+        calib.fit(SAMPLE.scores, SAMPLE.outcomes, weights=w, weighting="relative") for w in (weights, weights / 7.3)
+    )
     np.testing.assert_allclose(whole.predict(SAMPLE.scores), parts.predict(SAMPLE.scores), atol=1e-6)
-    with pytest.raises(InputError, match="counts of rows or sampling weights"):
-        calib.fit(SAMPLE.scores.round(1), SAMPLE.outcomes, weights=weights)
+    for scores in (SAMPLE.scores, SAMPLE.scores.round(1)):
+        with pytest.raises(InputError, match="counts of rows or sampling weights"):
+            calib.fit(scores, SAMPLE.outcomes, weights=weights)
 
 
 @pytest.mark.parametrize(("parts", "weighting"), [(1, "auto"), (2, "counts")])

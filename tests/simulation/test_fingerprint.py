@@ -94,3 +94,8 @@ def test_an_installed_helper_counts_though_its_version_stays(here, tmp_path, mon
     before = Fingerprinter()(as_method("uses.fit"))
     here("site-packages/helperlib/__init__.py", "HALF = 0.6")
     assert Fingerprinter()(as_method("uses.fit")).digest != before.digest
+
+
+def test_an_optional_import_that_is_absent_does_not_stop_reuse(fingerprint, here):
+    here("tools/constants.py", "try: import absent\nexcept ImportError: HALF = 0.5")
+    assert fingerprint().certain

@@ -46,7 +46,7 @@ def study(here, monkeypatch, capsys):
         ("n=[1,", "n=[1,"),
         ("distortion=null", "takes a name"),
         ("distortion=[power,null]", "takes a name"),
-        ("calibrator=[platt,platt_published]", "both declare the calibrator 'platt'"),
+        ("calibrator=[platt,platt_published]", "both declare 'platt'"),
     ],
 )
 def test_bad_input_is_one_line_with_status_2_and_leaves_results_alone(study, here, tmp_path, words, message):
@@ -61,7 +61,7 @@ def test_bad_input_is_one_line_with_status_2_and_leaves_results_alone(study, her
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("mine", b"power: {scores: {name: uniform}}", "power.yaml and mine.yaml both declare the distortion 'power'"),
+        ("mine", b"power: {scores: {name: uniform}}", "distortion/mine.yaml both declare 'power'"),
         ("steps", b"steps: {scores: {name: uniform}}", "steps.yaml has the name of a built-in"),
         ("mine", b"# to do", "mine.yaml is empty"),
         ("mine", "mine:\r\n  scores: {name: uniform}".encode("utf-16"), "starts with 'mine:' as UTF-8"),
@@ -72,6 +72,13 @@ def test_a_users_file_is_never_merged_shadowed_or_dropped(study, here, name, con
     status, _, err = study(f"--config-dir my distortion=[catalogue,{name}]")
     assert status == 2
     assert message in err
+
+
+def test_files_may_set_their_own_package_or_build_on_another(study, here):
+    for name in "ab":
+        here(f"my/calibrator/{name}.yaml", f"# @package calibrator.{name}\n_target_: calib.PlattScaling")
+    here("my/calibrator/firm.yaml", "defaults: [platt, _self_]\nplatt: {penalty: 1}")
+    assert study(f"--config-dir my calibrator=[a,b,firm] distortion=power {QUICK}")[0] == 0
 
 
 def test_an_unwritable_folder_is_named(study, here):
