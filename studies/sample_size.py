@@ -101,12 +101,13 @@ class SampleSizeStudy(Study):
             f"power from n = {late[0]:,} to {late[-1]:,}. A rate near 0 means that the method has met its floor."
         )
         inside = {d: at for d, at in sorted(found.items(), key=lambda item: item[1].n) if 0 < at.n < math.inf}
-        charts = []
+        blocks: list[Block] = []
         if inside:
             n, low, high = np.clip(list(inside.values()), sizes[0], sizes[-1]).T
-            charts.append(Dots("Where isotonic overtakes Platt", "n", list(inside), n, low, high, "log", self.rule))
-        blocks: list[Block] = [
-            Figure("crossover", f"Crossovers with 95% intervals. The dashed line is the rule's {self.rule:,}.", charts),
+            dots = Dots("Where isotonic overtakes Platt", "n", list(inside), n, low, high, "log", self.rule)
+            shown = f"Crossovers with 95% intervals. The dashed line is the rule's {self.rule:,}."
+            blocks.append(Figure("crossover", shown, [dots]))
+        blocks += [
             error_figure(curves, dict.fromkeys(settings.designs, methods)),
             estimates_table("ce", "Mean CE in every cell", curves, methods, folded=True),
         ]

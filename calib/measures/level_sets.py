@@ -6,7 +6,7 @@ import itertools
 import numpy as np
 
 from calib.measures.integration import Resolved
-from calib.numerics import Array
+from calib.numerics import Array, logit
 
 _FINE = np.linspace(0, 1, 4097)
 
@@ -37,6 +37,8 @@ def level_sets(fit: Resolved) -> tuple[Resolved, Array, Array]:
     ends = np.concatenate([[0.0], weights[sloped].cumsum()])
     runs = _runs(f[sloped])
     density, weighted = np.zeros(len(f)), np.zeros(len(f))
+    if len(runs) > 1 and fit.map.pieces != "linear" and f.min() > 0 and f.max() <= 1:
+        f = logit(f, 5e-324)  # the same level sets, but a tail that falls through many decades can be interpolated
     for run in runs:
         values, truth, total = f[sloped[run]], c[sloped[run]], ends[run.stop] - ends[run.start]
         passed = position[run] - ends[run.start]
@@ -65,7 +67,7 @@ def _runs(values: Array) -> list[slice]:
     if not len(values):
         return []
     change = np.diff(values)
-    moving = np.flatnonzero(np.abs(change) > 1e-15)
+    moving = np.flatnonzero(np.abs(change) > np.minimum(1e-15, 1e-12 * np.abs(values[1:])))
     rising = change[moving] > 0
     turns = moving[1:][rising[1:] != rising[:-1]] + 1
     return list(itertools.starmap(slice, itertools.pairwise([0, *turns.tolist(), len(values)])))

@@ -1,5 +1,7 @@
 """Advice as a report."""
 
+import math
+
 import numpy as np
 
 from calib.practice.advising import Advice
@@ -22,12 +24,18 @@ def report(advice: Advice) -> Report:
     return Report("Advice", " ".join([advice.summary, *advice.notes]), verdict, None, sections)
 
 
+def _format(error: float) -> str:
+    """Four decimals, or as many as show two digits of this error."""
+    return f".{max(4, 1 - math.floor(math.log10(error or 1)))}f"
+
+
 def _on_your_rows(advice: Advice, ranked: list[str]) -> list[Block]:
     choice = advice.choice
     means = [Estimate.of(choice.errors[name]) for name in ranked]
     lows, highs = zip(*map(choice.interval, ranked), strict=True)
+    spec = _format(advice.error)
     rows = [
-        {"method": name, "error": f"{mean:.4f}", "90% interval": f"{low:.4f} to {high:.4f}"}
+        {"method": name, "error": f"{mean:{spec}}", "90% interval": f"{low:{spec}} to {high:{spec}}"}
         for name, mean, low, high in zip(ranked, means, lows, highs, strict=True)
     ]
     families = ", ".join(f"{name} {share:.0%}" for name, share in advice.families.items() if share >= 0.005)
@@ -63,8 +71,9 @@ def _more(advice: Advice, ranked: list[str]) -> list[Block]:
     plot = Plot("Learning curves", "rows", "mean error", series, "log", "log")
     curves = {name: learning.curve(name) for name in drawn}
     curves[f"{learning.best}, typical truth"] = learning.typical(learning.best)
+    spec = _format(advice.error / 4)  # about what 16 times the rows leave
     rows = [
-        {"method": name} | {f"{n:,} rows": f"{point:.4f}" for n, point in zip(learning.sizes, curve, strict=True)}
+        {"method": name} | {f"{n:,} rows": f"{point:{spec}}" for n, point in zip(learning.sizes, curve, strict=True)}
         for name, curve in curves.items()
     ]
     caption = f"Mean error on fresh samples, one from each of {TRUTHS} of those curves."

@@ -7,6 +7,7 @@ import numpy as np
 
 from calib.numerics import Array, expit, logit, softplus
 from calib.numerics.pooling import isotonic_blocks
+from calib.practice.rounding import rounded_ends
 from calib.sample import Sample
 
 
@@ -26,21 +27,19 @@ class Cells:
     def of(sample: Sample, most: int) -> "Cells":
         scores, rates, counts = sample.pooled
         raw_logits = sample.scale.logits(scores)
-        inner = raw_logits[np.abs(raw_logits) < 36]
-        z = raw_logits.clip(inner.min(initial=-3.0) - 1, inner.max(initial=3.0) + 1)
+        z, claims = raw_logits.clip(*_limits(sample, raw_logits)), sample.scale.kind != "margin"
         axes = (counts.cumsum() - counts / 2, expit(z), np.arcsinh(z))
         place = np.mean([(axis - axis[0]) / (np.ptp(axis) or 1.0) for axis in axes], axis=0)
         starts = np.arange(len(z)) if len(z) <= most else np.unique(place.searchsorted(np.arange(most) / most))
-        starts = starts[np.diff(z[starts], prepend=-np.inf) > 1e-5]
+        # A few huge margins can leave all the others within a millionth of a standard deviation.
+        starts = starts[np.diff(z[starts], prepend=-np.inf) > (1e-5 if claims else 1e-12)]
         totals, events, z_sums, place_sums = (
             np.add.reduceat(values, starts) for values in (counts, counts * rates, counts * z, counts * place)
         )
         middles = counts.cumsum().searchsorted(totals.cumsum() - totals / 2)
         means = z_sums / totals
         raw = np.where(z[middles] == raw_logits[middles], means, raw_logits[middles])
-        return Cells(
-            scores[middles], raw, means, place_sums / totals, events.round(), totals, sample.scale.kind != "margin"
-        )
+        return Cells(scores[middles], raw, means, place_sums / totals, events.round(), totals, claims)
 
     def log_likelihood(self, logits: Array) -> Array:
         """Of each curve, given as its logit in each cell."""
@@ -56,3 +55,13 @@ class Cells:
     def information(self) -> Array:
         """What each cell says about its logit."""
         return np.asarray(self.counts * expit(self.pilot) * expit(-self.pilot))
+
+
+def _limits(sample: Sample, logits: Array) -> tuple[float, float]:
+    """The logits that stand for exact 0 and 1: what rounding hides, or else just past the other scores."""
+    zero = sample.scale.kind == "probability" and sample.pooled.scores[0] == 0
+    inner = logits[int(zero) :]
+    inner = inner[(inner > -700) & (inner < 36)]  # beyond these, a float cannot hold the probability
+    ends = np.array(rounded_ends(sample, 0.001))
+    low, high = np.where(ends % 1, logit(ends), [inner.min(initial=-3.0) - 1, inner.max(initial=3.0) + 1])
+    return low, high

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import solve_triangular
-from scipy.special import softmax
+from scipy.special import ndtri, softmax
 
 from calib.numerics import Array, expit, softplus
 from calib.numerics.logistic import Prior, fit_logistic
@@ -20,6 +20,7 @@ DRAWS = 400
 _PROPOSALS = 2000
 _MOST_CORRECTION = 2.0  # log importance weight, so that no one proposal takes over
 _WAVES = 40
+_ABSURD = -40.0  # a logit that no model can mean
 _DIP = 1.0  # the log likelihood that a dip must be worth
 # The prior probability of each family.
 FAMILIES = {
@@ -51,7 +52,8 @@ class Truths(NamedTuple):
         """One curve, as a Design takes it."""
         if self.families[index] == "calibrated":
             return {"name": "identity"}
-        x, y = self.cells.logits.round(6), self.logits[index].round(4)
+        x, first = np.unique(self.cells.logits.round(6 if self.cells.raw else 14), return_index=True)
+        y = self.logits[index, first].round(4)
         if len(x) == 1:
             x, y = x + np.array([0.0, 1.0]), y.repeat(2)
         needed = np.concatenate([[True], (y[1:-1] != y[:-2]) | (y[1:-1] != y[2:]), [True]])
@@ -68,7 +70,7 @@ class _Model(NamedTuple):
 
 def draw_truths(cells: Cells, rng: np.random.Generator) -> Truths:
     """DRAWS curves, in order of family. Each family's share is its posterior probability."""
-    models = [_Laplace(model, cells) for model in _models(cells)]
+    models = [_Laplace(model, cells) for model in _all_models(cells)]
     stairs = Staircases(cells)
     names = ["calibrated", "steps", *(model.model.family for model in models)]
     calibrated = float(cells.log_likelihood(cells.raw_logits)) if cells.raw else -math.inf
@@ -86,14 +88,23 @@ def draw_truths(cells: Cells, rng: np.random.Generator) -> Truths:
     return Truths(cells, np.array(names)[sources], sources, _without_dips(logits[chosen], cells))
 
 
-def _models(cells: Cells) -> list[_Model]:
-    """A line in the logit, alone, with a bend, or with a random function of the place added."""
-    z, one = cells.logits, np.ones(len(cells.logits))
+def _all_models(cells: Cells) -> list[_Model]:
+    """Models in the logit. Where that says little, as of an amount or of 1e-50, also in the rank's normal score."""
+    models = _models(cells, cells.logits, cells.raw)
+    if not cells.raw or cells.logits[0] < _ABSURD:
+        ranks = (cells.counts.cumsum() - cells.counts / 2) / cells.counts.sum()
+        models += _models(cells, 1.5 * ndtri(ranks), raw=False)
+    return models
+
+
+def _models(cells: Cells, z: Array, raw: bool) -> list[_Model]:
+    """A line in z, alone, with a bend, or with a random function of the place added. `raw`: z claims to be true."""
+    one = np.ones(len(z))
     share = cells.information / cells.information.sum()
     centred = z - share @ z
     level, line = 0.8 * centred + share @ cells.pilot, np.array([one, 0.5 * centred])
     models = [_Model("logistic", level, 1.5 * line)]
-    if cells.raw:  # a shift, a slope, a little of both, or both, away from the scores as they are
+    if raw:  # a shift, a slope, a little of both, or both, away from the scores as they are
         sizes = [(1.0, 0.0), (0.0, 0.5), (0.2, 0.15), (0.7, 0.5)]
         models += [_Model("logistic", z, np.array([shift * one, slope * z])) for shift, slope in sizes]
     bends = np.array([0.75 * softplus(z), 3 * expit(z), 1.5 * np.arcsinh(z), 3 * np.tanh(z / 4)])
@@ -104,7 +115,7 @@ def _models(cells: Cells) -> list[_Model]:
         spectrum = (9.0 + waves**2) ** -decay
         cosines = np.sqrt(2 * spectrum / spectrum.sum())[:, None] * np.cos(np.pi * waves[:, None] * cells.place)
         models += [_Model(family, level, np.vstack([line, sd * cosines])) for sd in (0.15, 0.4, 1.0)]
-        if cells.raw and family == "smooth":  # real scores are at best nearly calibrated
+        if raw and family == "smooth":  # real scores are at best nearly calibrated
             models += [_Model("near", z, sd * np.vstack([one, z / 2, cosines / 2])) for sd in (0.015, 0.04, 0.1)]
     return models
 

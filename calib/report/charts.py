@@ -82,7 +82,7 @@ def _series(axes: Axes, series: Series, styles: Mapping[str, Style]) -> Any:
     y, low, high = (None if part is None else np.asarray(part, float) for part in (series.y, series.low, series.high))
     if series.kind == "guide" and y is not None:
         return axes.plot(x, y, **_GUIDE)[0]
-    colour, marker = styles[series.label]
+    colour, marker, line = styles[series.label]
     handle: Any = None
     if low is not None and high is not None:
         if series.kind == "points":
@@ -99,7 +99,7 @@ def _series(axes: Axes, series: Series, styles: Mapping[str, Style]) -> Any:
         y,
         color=colour,
         marker=marker if series.kind in ("marked", "points") else "",
-        linestyle="" if series.kind == "points" else "-",
+        linestyle="" if series.kind == "points" else line,
         drawstyle="steps-post" if series.kind == "step" else "default",
     )[0]
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 class Style(NamedTuple):
     colour: str
     marker: str
+    line: str = "-"
 
 
 # Okabe and Ito's colours, then Paul Tol's muted set: both made for colour-blind readers. No sixteen colours
@@ -27,14 +28,24 @@ _METHODS = {
     "scaling_binning": Style("#CC6677", "d"),
     "nearly_isotonic_converged": Style("#88CCEE", "H"),
     "prior_correction": Style("#DDCC77", "8"),
-    "online_platt": Style("#6699CC", "o"),
+    "online_platt": Style("#661100", "o"),
 }
 _NEUTRAL = {"truth": Style("#000000", "o"), "raw": Style("#777777", "x"), "constant": Style("#AAAAAA", "+")}
 
 
 def palette(labels: list[str]) -> dict[str, Style]:
-    """Built-in methods keep their style in every report; other labels take the styles left over."""
-    unused = [style for name, style in _METHODS.items() if name not in labels]
+    """Built-in methods keep their style in every report; other labels take the styles left over.
+
+    A variant, such as `platt.window`, has its method's colour and a line of its own.
+    """
+    labels = list(dict.fromkeys(labels))
+    methods = [label.partition(".")[0] for label in labels]
+    unused = [style for name, style in _METHODS.items() if name not in methods]
     spare = itertools.chain(unused, itertools.cycle(Style(style.colour, "1") for style in _METHODS.values()))
-    known = _METHODS | _NEUTRAL
-    return {label: known.get(label) or next(spare) for label in dict.fromkeys(labels)}
+    styles = _METHODS | _NEUTRAL
+    lines = {method: iter(["--", ":", "-."]) for method in _METHODS}
+    for label, method in zip(labels, methods, strict=True):
+        if label not in styles:
+            line = next(lines[method], None) if method in lines else None
+            styles[label] = styles[method]._replace(line=line) if line else next(spare)
+    return {label: styles[label] for label in labels}

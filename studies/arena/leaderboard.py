@@ -21,7 +21,9 @@ class Interval(NamedTuple):
 
     @staticmethod
     def of(value: float, resampled: Array) -> "Interval":
-        if not np.isfinite(resampled).all():
+        """A resample that misses every usable replicate of some cell has no figure, and is passed over."""
+        resampled = resampled[np.isfinite(resampled)]
+        if len(resampled) < _RESAMPLES / 10:
             return Interval(value, np.nan, np.nan, np.nan)
         low, high = np.quantile(resampled, [0.025, 0.975])
         return Interval(value, float(resampled.std(ddof=1)), float(low), float(high))
@@ -52,9 +54,8 @@ def standings(results: Results, methods: Sequence[str], apart: Collection[str] =
     order = np.argsort(overall, kind="stable")
 
     def tied(one: int, other: int) -> bool:
-        if not np.isfinite(overall_resampled[:, [one, other]]).all():
-            return False
-        ratio = Interval.of(0, overall_resampled[:, one] - overall_resampled[:, other])
+        with np.errstate(invalid="ignore"):
+            ratio = Interval.of(0, overall_resampled[:, one] - overall_resampled[:, other])
         return ratio.low <= 1e-9 and ratio.high >= -1e-9
 
     def worst(m: int, among: Array) -> tuple[Interval, tuple[str, int]]:

@@ -148,7 +148,7 @@ class DriftStudy(Study):
             if stream.drift in _SETTLING:
                 series.append(Series("", batches[[0, -1]], [self.recovery * stream.stale_error(1.0)] * 2, kind="guide"))
             charts.append(Plot(name, f"batch of {n // self.batches:,} rows", "mean CE", series, y_scale="log"))
-        caption = "Mean CE after each batch, with 95% Monte Carlo bands. Below the dashed line a method has recovered."
+        caption = "Mean CE after each batch, with 95% Monte Carlo bands. Below the grey line a method has recovered."
         return Figure("tracking", caption, charts)
 
     def _finding(self, summaries: Mapping[Cell, Mapping[str, Array]], n: int) -> str:

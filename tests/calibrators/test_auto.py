@@ -98,6 +98,10 @@ def test_exact_error_matches_scipy_quadrature():
         (PUBLISHED["identity"], "no clear miscalibration"),
         (PUBLISHED["slope"], "underconfident"),
         (PUBLISHED["power"], "too high by 0.13"),
+        (
+            Design(risks={"name": "logit_normal", "mean": -7, "sd": 2}, reported={"name": "logistic", "shift": 2}),
+            "high",
+        ),
         (NOISY, "noisy labels"),
         (STEPS, "steps"),
         (Design(scores=UNIFORM, curve={"name": "logistic", "slope": 0}), "no sign"),

@@ -12,7 +12,7 @@ import calib
 from calib import Design, exact_error, random_design
 from calib.calibrators.controls import Shuffling
 from calib.designs import PUBLISHED
-from calib.maps import Linear, Logistic, Steps
+from calib.maps import Linear, Logistic, Polynomial, Steps
 from calib.measures.exact import bias_and_variance
 from calib.measures.integration import resolve
 
@@ -109,6 +109,17 @@ def test_lost_resolution_of_an_uneven_fold_is_the_closed_form():
     """f = v at q = 0.8 v, with density 0.8, and at q = 1 - 0.2 v, with density 0.2."""
     fold = Linear(np.array([0.0, 0.8, 1.0]), np.array([0.0, 1.0, 0.0]))
     assert exact_error(CALIBRATED, fold, "lost_resolution") == pytest.approx(0.8 * 0.2 / 3, abs=1e-5)
+
+
+@pytest.mark.parametrize("steepness", [0.1, 3, 12])
+def test_lost_resolution_of_a_parabola_that_falls_through_many_decades_is_the_mirror_integral(steepness):
+    """The logits z and -8 - z share a prediction, so E[y | f] is the mean truth at the two, weighted by density."""
+    design = Design(scores={"name": "logit_normal", "mean": -5, "sd": 1.5}, curve={"name": "logistic", "shift": 1})
+    z = -5 + 1.5 * special.ndtri((np.arange(200_000) + 0.5) / 200_000)
+    other = special.expit(((z + 5) ** 2 - (3 + z) ** 2) / (2 * 1.5**2))
+    expected = np.mean((other * (special.expit(1 + z) - special.expit(-7 - z))) ** 2)
+    parabola = Logistic(-steepness * np.array([16.0, 8, 1]), basis=Polynomial(2))
+    assert exact_error(design, parabola, "lost_resolution") == pytest.approx(expected, abs=1e-5)
 
 
 @settings(derandomize=True, max_examples=10, deadline=None)

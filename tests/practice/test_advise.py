@@ -111,3 +111,19 @@ def test_margins_are_never_left_alone():
 def test_a_bad_target_is_refused(target):
     with pytest.raises(calib.InputError, match="target"):
         calib.advise([0.2, 0.8], [0, 1], target=target)
+
+
+def test_margins_that_span_many_decades_get_a_map_that_follows_them():
+    rng = np.random.default_rng(0)
+    z = rng.normal(0, 5, 3000)
+    choice = choose(Sample.of(np.exp(z), rng.random(3000) < special.expit(z / 2)), rng)
+    for name in ("platt", choice.method):
+        true = np.sqrt(np.mean((choice.maps[name](np.exp(z)) - special.expit(z / 2)) ** 2))
+        assert choice.errors[name].mean() == pytest.approx(true, abs=2 / math.sqrt(3000))
+    assert true < 2 / math.sqrt(3000)
+
+
+def test_cells_keep_tiny_scores_apart_and_put_a_rounded_zero_at_its_rate():
+    assert len(Cells.of(Sample.of([1e-200, 1e-100, 1e-50, 0.5], [0, 0, 1, 1]), 10).logits) == 4
+    rounded = Sample.of(np.repeat([0.0, 0.01, 0.25], [1000, 5, 5]), np.arange(1010) % 500 == 9)
+    assert special.expit(Cells.of(rounded, 10).logits[0]) == pytest.approx(0.002)

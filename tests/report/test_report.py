@@ -54,6 +54,8 @@ def test_a_method_keeps_its_style_and_no_two_labels_share_one():
     labels = ["platt", "auto", *(f"mine_{i}" for i in range(20))]
     assert palette(labels)["platt"] == palette(["isotonic", "platt"])["platt"]
     assert len(set(palette(labels).values())) == len(labels)
+    variants = palette(["platt", "platt.all", "platt.window"]).values()
+    assert (len(set(variants)), len({style.colour for style in variants})) == (3, 1)
 
 
 @pytest.fixture

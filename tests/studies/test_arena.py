@@ -57,3 +57,14 @@ def test_designs_set_apart_have_their_own_worst_cell_and_still_count_in_the_mean
     assert patchy.worst_cell == ("a", 10)
     assert (patchy.worst.value, patchy.worst_apart.value, patchy.overall.value) == pytest.approx((1.5, 4, 6**0.5))
     assert standings(results, list(methods), ["a", "b"])[1].worst_cell == ("b", 10)
+
+
+def test_a_cell_with_few_usable_replicates_still_has_intervals_and_ties():
+    class Sparse(KnownErrors):
+        def evaluate(self, method, design, data):
+            return super().evaluate(method, design, data) if data[0] < 0.25 else [np.nan]
+
+    results = run(Experiment(Sparse(), {"a": 0}, [10], {"one": (1, [1]), "twin": (1, [1])}, 10), jobs=1)
+    assert 1 < np.isfinite(results.values("a", 10, "one")).sum() < 6
+    first, _ = standings(results, ["one", "twin"])
+    assert (first.overall.high, first.tied_with) == (1, ["twin"])

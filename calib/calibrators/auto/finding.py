@@ -18,6 +18,7 @@ _SHAPES = {
     "falling": "falls in places",
 }
 _NOTABLE_FALL = 0.03
+_NOTABLE_SHARE = 0.2  # of the rarer outcome's count, by which the scores miss it
 
 
 def finding(grid: Grid, posterior: Posterior, margins: bool) -> str:
@@ -30,12 +31,12 @@ def finding(grid: Grid, posterior: Posterior, margins: bool) -> str:
     shape = "falling" if (np.maximum.accumulate(p) - p).max() > _NOTABLE_FALL else _likeliest(posterior)
     if shape == "flat" or np.ptp(p) < 0.01 * rate * (1 - rate):
         return f"Higher scores show no sign of more events: the rate is {rate:.1%} overall."
-    moved = f"the fit moves them by {change:.3f} (root mean square)"
+    moved = f"the fit moves them by {change:.2g} (root mean square)"
     if shape == "calibrated":
         return f"These rows show no clear miscalibration in the scores; {moved}."
     if margins:
         return f"The margins stand for probabilities from {p.min():.2g} to {p.max():.2g}; the curve {_SHAPES[shape]}."
-    faults = _faults(grid, posterior, float(shares @ (q - p)), float(change))
+    faults = _faults(grid, posterior, float(shares @ q), float(shares @ p), float(change))
     return f"The scores look {faults}, and the curve {_SHAPES[shape]}; {moved}."
 
 
@@ -48,12 +49,13 @@ def _likeliest(posterior: Posterior) -> str:
     return max(totals, key=lambda shape: totals[shape])
 
 
-def _faults(grid: Grid, posterior: Posterior, excess: float, change: float) -> str:
+def _faults(grid: Grid, posterior: Posterior, claimed: float, fitted: float, change: float) -> str:
     z = grid.z - grid.centre(grid.z)
     slope = grid.centre(z * posterior.logits) / max(grid.centre(z * z), 1e-300)
     faults = []
     if not 0.9 <= slope <= 1.1:
         faults.append(f"{'overconfident' if slope < 1 else 'underconfident'} (log-odds slope {slope:.2f})")
-    if abs(excess) > change / 2:
-        faults.append(f"too {'high' if excess > 0 else 'low'} by {abs(excess):.3f} on average")
+    excess = claimed - fitted
+    if abs(excess) > min(change / 2, _NOTABLE_SHARE * min(fitted, 1 - fitted)):
+        faults.append(f"too {'high' if excess > 0 else 'low'} by {abs(excess):.2g} on average")
     return " and ".join(faults) or "about right in level and spread"
