@@ -23,9 +23,8 @@ def require_distinct(output: str | os.PathLike[str] | None, *others: object) -> 
     for other in others:
         if output and isinstance(other, str | os.PathLike):
             one, two = Path(output), Path(other)
-            same = (
-                one.samefile(two) if one.exists() and two.exists() else os.path.realpath(one) == os.path.realpath(two)
-            )
+            both = one.exists() and two.exists()
+            same = one.samefile(two) if both else os.path.realpath(one) == os.path.realpath(two)
             require(not same, f"{output} is an input or another output; choose another name to write to")
 
 

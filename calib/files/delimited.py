@@ -164,10 +164,11 @@ class Delimited(Table):
         rows = [(row + [""] * len(keys))[: len(keys)] for row in uneven.values()]
         extra = np.arange(len(rows))
         order = np.insert(np.arange(len(table)), np.array(list(aside)) - extra, len(table) + extra)
-        return [
+        cells = [
             pa.concat_arrays([column, pa.array(added, pa.string())]).take(order)
             for column, added in zip(cells, zip(*rows, strict=True), strict=True)
-        ], {index: len(row) - len(keys) for index, row in uneven.items()}
+        ]
+        return cells, {index: len(row) - len(keys) for index, row in uneven.items()}
 
     def _uneven(self, text: str, row: int) -> list[str]:
         """The cells of a short row, or of a long one whose further cells are empty."""

@@ -9,13 +9,11 @@ from calib.calibrators import Calibrator
 from calib.maps import Map
 from calib.numerics import Array
 from calib.practice.cells import Cells
-from calib.practice.fitting import methods
+from calib.practice.fitting import TRUSTING, methods
 from calib.practice.truths import Truths, draw_truths
 from calib.sample import Sample
 
 DEFAULT = "auto"
-# These take the scores at their word, which margins do not allow.
-_TRUSTING = ("raw", "temperature", "prior_correction")
 _FLEXIBLE = (DEFAULT, "platt", "beta", "quadratic", "spline", "isotonic", "centered_isotonic", "venn_abers")
 
 # Both were set on known truths, other than those of `study=advice`. Following smaller leads raised the mean error,
@@ -39,7 +37,7 @@ class Choice(NamedTuple):
 
 
 def candidates(margins: bool = False) -> dict[str, Calibrator]:
-    return {name: methods()[name]() for name in (_FLEXIBLE if margins else _TRUSTING + _FLEXIBLE)}
+    return {name: methods()[name]() for name in (_FLEXIBLE if margins else TRUSTING + _FLEXIBLE)}
 
 
 def choose(sample: Sample, rng: np.random.Generator) -> Choice:

@@ -15,6 +15,9 @@ from calib.practice.rows import FEW_EVENTS, read_rows
 from calib.practice.weights import settle_weights
 from calib.sample import Sample
 
+# These take the scores at their word, which margins do not allow.
+TRUSTING = ("raw", "temperature", "prior_correction")
+
 
 def methods() -> dict[str, type[Calibrator]]:
     """What `fit` accepts by name."""
@@ -58,7 +61,7 @@ def fit(
     if (rarer := min(events, fitted.rows - events)) < FEW_EVENTS:
         fitted.notes.append(f"The rarer outcome has only {rarer} of the rows, so the map is a rough guess.")
     sample = Sample(rows.scores, rows.outcomes, rows.weights)
-    if mismatch := _mismatch(fitted, sample):
+    if (base_rate is not None or name in TRUSTING) and (mismatch := _mismatch(fitted, sample)):
         remedy = "use a method that can shift the scores, such as auto or platt"
         require(base_rate is None, f"{mismatch}, so a base rate would be applied wrongly; {remedy}")
         fitted.notes.append(f"The method {mismatch}; {remedy}.")
