@@ -87,7 +87,7 @@ class Sources:
             if path.suffix == ".py":
                 tree = ast.parse(source)
                 waiting.extend(_imports(tree, name if path.stem == "__init__" else name.rpartition(".")[0]))
-                certain &= not any(map(_reaches_out, ast.walk(tree)))
+                certain &= not _reaches_out(tree)
                 variables.update(_variables(tree))
                 moves_path |= b"sys.path" in source or b"addsitedir" in source
         certain &= not (unfound and moves_path)  # it may find that module once it runs
@@ -141,13 +141,16 @@ def _imports(tree: ast.AST, package: str) -> Iterator[str]:
 
 
 def _reaches_out(node: ast.AST) -> bool:
-    if not isinstance(node, ast.Call):
-        return getattr(node, "id", "") == "__file__" or (isinstance(node, ast.Constant) and names_a_file(node.value))
-    name = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
-    if name == "open":
-        arguments = [*node.args, *(keyword.value for keyword in node.keywords)]
-        return not any(getattr(argument, "value", None) in ("w", "a", "x", "wb", "ab") for argument in arguments)
-    return bool(_REACHES_OUT.fullmatch(name))
+    """Whether this code, or any within it, can depend on something that it does not show."""
+    if isinstance(node, ast.Call):
+        name = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
+        if name == "open":  # a log that is only written bears on nothing, though it is a file that the code names
+            arguments = [*node.args, *(keyword.value for keyword in node.keywords)]
+            return not any(getattr(argument, "value", None) in ("w", "a", "x", "wb", "ab") for argument in arguments)
+        if _REACHES_OUT.fullmatch(name):
+            return True
+    named = getattr(node, "id", "") == "__file__" or (isinstance(node, ast.Constant) and names_a_file(node.value))
+    return named or any(map(_reaches_out, ast.iter_child_nodes(node)))
 
 
 def _variables(tree: ast.AST) -> list[tuple[str, str]]:

@@ -96,6 +96,8 @@ def test_an_installed_helper_counts_though_its_version_stays(here, tmp_path, mon
     assert Fingerprinter()(as_method("uses.fit")).digest != before.digest
 
 
-def test_an_optional_import_that_is_absent_does_not_stop_reuse(fingerprint, here):
-    here("tools/constants.py", "try: import absent\nexcept ImportError: HALF = 0.5")
+@pytest.mark.parametrize("code", ["try: import absent\nexcept ImportError: pass", "open('fits.log', 'a').write('x')"])
+def test_an_absent_optional_import_or_a_log_does_not_stop_reuse(fingerprint, here, code):
+    here("fits.log", "")
+    here("tools/constants.py", code)
     assert fingerprint().certain
